@@ -1,0 +1,1 @@
+"""The classification stage: evidence in, contact probabilities out."""

@@ -1,0 +1,88 @@
+"""ESM-2's forward pass, which hands over attention one layer at a time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from contactfold import progress
+from contactfold.language_model.checkpoints import Checkpoint
+from contactfold.language_model.linear import Linear
+
+_START, _END = 0, 2
+_TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", 4)}
+# Training masked 12% of the tokens and zeroed their embeddings; this makes up for it.
+_EMBEDDING_SCALE = 0.88
+_ROTARY_BASE = 10_000.0
+
+AttentionListener = Callable[[int, Tensor], None]
+"""Hears a layer's index and its attention between residues: float32 [heads, L, L]."""
+
+
+@dataclass(frozen=True)
+class Esm2:
+    """A loaded model. The residual stream, positions and softmax are float32.
+
+    Attributes:
+        checkpoint: Its shape and origin.
+        tensors: The embedding table, layer norms and contact regression, by name.
+        linears: The large layers, by name, in whichever number type was chosen.
+    """
+
+    checkpoint: Checkpoint
+    tensors: Mapping[str, Tensor]
+    linears: Mapping[str, Linear]
+
+    @property
+    def contact_weights(self) -> Tensor:
+        """Float32 [layers, heads]: the weights of ESM's own contact regression."""
+        return self.tensors["contact.weight"].view(self.checkpoint.layers, -1)
+
+    @property
+    def contact_bias(self) -> Tensor:
+        """Float32 [1]: that regression's intercept."""
+        return self.tensors["contact.bias"]
+
+    def embed(self, sequence: str, on_attention: AttentionListener | None) -> Tensor:
+        """Return the last layer's embedding of each residue: float32 [L, width]."""
+        tokens = [_START, *(_TOKENS[letter] for letter in sequence), _END]
+        stream = self.tensors["embedding.weight"][tokens] * _EMBEDDING_SCALE
+        rotation = self._rotation(len(tokens)).to(stream.device)
+        for layer in progress.track("language model", range(self.checkpoint.layers)):
+            mixed, attention = self._attend(layer, stream, rotation)
+            if on_attention:
+                on_attention(layer, attention[:, 1:-1, 1:-1])
+            stream += mixed
+            stream += self._feed_forward(layer, stream)
+        return self._normalise("final_norm", stream)[1:-1]
+
+    def _rotation(self, tokens: int) -> Tensor:
+        """Return rotary positions as complex64 [tokens, 1, head width / 2]."""
+        pairs = self.checkpoint.width // self.checkpoint.heads // 2
+        frequencies = _ROTARY_BASE ** (-torch.arange(pairs) / pairs)
+        angles = torch.arange(tokens)[:, None, None] * frequencies
+        return torch.polar(torch.ones_like(angles), angles)
+
+    def _attend(
+        self, layer: int, stream: Tensor, rotation: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        normalised = self._normalise(f"{layer}.attention_norm", stream)
+        projected = self.linears[f"{layer}.query_key_value"](normalised)
+        heads = projected.view(len(stream), 3 * self.checkpoint.heads, -1)
+        rotated = heads[:, : 2 * self.checkpoint.heads].unflatten(-1, (-1, 2))
+        torch.view_as_complex(rotated).mul_(rotation)
+        query, key, value = heads.transpose(0, 1).chunk(3)  # [heads, tokens, channels]
+        attention = (query @ key.mT).softmax(-1)
+        gathered = (attention @ value).transpose(0, 1).flatten(1)
+        return self.linears[f"{layer}.attention_output"](gathered), attention
+
+    def _feed_forward(self, layer: int, stream: Tensor) -> Tensor:
+        normalised = self._normalise(f"{layer}.feed_forward_norm", stream)
+        hidden = functional.gelu(self.linears[f"{layer}.expand"](normalised))
+        return self.linears[f"{layer}.contract"](hidden)
+
+    def _normalise(self, name: str, stream: Tensor) -> Tensor:
+        weight, bias = self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
+        return functional.layer_norm(stream, weight.shape, weight, bias)

@@ -1,0 +1,1 @@
+"""Makes every shipped weight file. Imports the package, never the reverse."""

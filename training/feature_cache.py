@@ -1,0 +1,62 @@
+"""ESM-2's features of each chain, computed once and kept on disk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from rich.progress import track
+
+from contactfold.classification.features import SequenceFeatures, sequence_features
+from contactfold.files import whole_file
+from contactfold.language_model import loading
+from contactfold.language_model.checkpoints import ESM2_650M
+from training.chains import Chain
+from training.workers import single_core_workers
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    """Two files for each chain: its embedding, and the lower triangle of its maps."""
+
+    folder: Path
+
+    def fill(self, chains: Sequence[Chain]) -> None:
+        """Compute the features that are not there yet."""
+        missing = [chain for chain in chains if not self._path(chain, "maps").exists()]
+        if not missing:
+            return
+        device = torch.device("cpu")
+        model = loading.load(ESM2_650M, device, loading.fastest_number_type(device))
+
+        def store(chain: Chain) -> None:
+            features = sequence_features(model, chain.sequence)
+            rows, columns = np.tril_indices(len(chain.sequence))
+            self._save(chain, "embedding", features.embedding)
+            self._save(chain, "maps", features.maps.permute(1, 2, 0)[rows, columns])
+
+        # In order of length, so that kernels tuned to one shape are reused.
+        missing.sort(key=lambda chain: len(chain.sequence))
+        with single_core_workers() as workers:
+            for _ in track(workers.map(store, missing), "ESM-2", total=len(missing)):
+                pass
+
+    def crop(self, chain: Chain, positions: NDArray[np.int64]) -> SequenceFeatures:
+        """Return the features of the residues at `positions` [n] and of their pairs."""
+        rows = np.maximum.outer(positions, positions)
+        pairs = rows * (rows + 1) // 2 + np.minimum.outer(positions, positions)
+        maps = np.load(self._path(chain, "maps")).take(pairs, axis=0)
+        embedding = np.load(self._path(chain, "embedding"))[positions]
+        return SequenceFeatures(
+            torch.from_numpy(maps).permute(2, 0, 1), torch.from_numpy(embedding)
+        )
+
+    def _path(self, chain: Chain, part: str) -> Path:
+        # Chains of one entry may differ only in case, which some file systems ignore.
+        return self.folder / f"{chain.name.encode().hex()}.{part}.npy"
+
+    def _save(self, chain: Chain, part: str, values: torch.Tensor) -> None:
+        with whole_file(self._path(chain, part)) as scratch:
+            np.save(scratch, values.numpy())
