@@ -1,0 +1,32 @@
+"""Choosing where torch computes, and in which floating-point type."""
+
+import torch
+
+from contactfold.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """Resolve `auto`, `cpu` or `cuda`."""
+    if name == "cpu":
+        return torch.device("cpu")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError(
+            "device: cuda was asked for, but torch sees no GPU; it needs a CUDA "
+            "build of torch and an NVIDIA driver"
+        )
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Tell whether bfloat16 runs in hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def mixed_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
+    """Return a context that multiplies in bfloat16 wherever that is quicker."""
+    return torch.autocast(
+        device.type, torch.bfloat16, enabled=enabled and has_bfloat16(device)
+    )

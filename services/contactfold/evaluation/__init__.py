@@ -1,0 +1,1 @@
+"""Scores predictions against solved structures."""

@@ -1,0 +1,1 @@
+"""The few immutable types that every stage shares. NumPy only."""

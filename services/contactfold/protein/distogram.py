@@ -1,0 +1,65 @@
+"""Predicted distributions of distances and angles, in trRosetta's bins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONTACT_ANGSTROMS = 8.0
+"""Two residues touch when their Cβ atoms (Cα for glycine) are closer than this."""
+
+DISTANCE_EDGES = np.append(np.linspace(2.0, 20.0, 37), np.inf)
+"""In Å. The last bin holds everything beyond 20 Å."""
+DIHEDRAL_EDGES = np.linspace(-np.pi, np.pi, 25)
+"""In radians, for the orientations ω and θ."""
+ANGLE_EDGES = np.linspace(0.0, np.pi, 13)
+"""In radians, for the orientation φ."""
+TORSION_EDGES = np.linspace(-np.pi, np.pi, 37)
+"""In radians, for the backbone's φ and ψ."""
+
+DISTANCE_BINS = len(DISTANCE_EDGES) - 1
+DIHEDRAL_BINS = len(DIHEDRAL_EDGES) - 1
+ANGLE_BINS = len(ANGLE_EDGES) - 1
+TORSION_BINS = len(TORSION_EDGES) - 1
+CONTACT_BINS = int(np.searchsorted(DISTANCE_EDGES, CONTACT_ANGSTROMS))
+"""How many of the first distance bins make a contact."""
+
+Probabilities = NDArray[np.float16]
+
+
+@dataclass(frozen=True, eq=False)
+class Distogram:
+    """The geometry of a chain, kept only for the pairs that may be within 20 Å.
+
+    Orientations are conditional on the pair being that near. Where a pair has two
+    rows, the first is for (i, j) and the second for (j, i).
+
+    Attributes:
+        pairs: int32 [n, 2]: zero-based positions, with i < j.
+        distance: [n, 37], over `DISTANCE_EDGES`.
+        omega: [n, 24], over `DIHEDRAL_EDGES`.
+        theta: [n, 2, 24], over `DIHEDRAL_EDGES`.
+        phi: [n, 2, 12], over `ANGLE_EDGES`.
+        torsions: [L, 2, 36]: the backbone's φ and ψ, over `TORSION_EDGES`.
+    """
+
+    pairs: NDArray[np.int32]
+    distance: Probabilities
+    omega: Probabilities
+    theta: Probabilities
+    phi: Probabilities
+    torsions: Probabilities
+
+    def dense(self) -> Probabilities:
+        """Return every pair's distance distribution: symmetric [L, L, 37].
+
+        A pair that is not kept lies wholly in the last bin, and the diagonal in
+        the first.
+        """
+        length = len(self.torsions)
+        dense = np.zeros((length, length, DISTANCE_BINS), np.float16)
+        diagonal = np.eye(length, dtype=bool)
+        dense[..., 0], dense[..., -1] = diagonal, ~diagonal
+        i, j = self.pairs.T
+        dense[i, j] = dense[j, i] = self.distance
+        return dense
