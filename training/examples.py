@@ -47,7 +47,9 @@ class Crop:
         letters = "".join(self.chain.sequence[place] for place in self.positions)
         return geometry.contact_distances(self.chain.atoms[self.positions], letters)
 
-    def encode(self, network: PairNetwork, cache: FeatureCache) -> tuple[Tensor, Tensor]:
+    def encode(
+        self, network: PairNetwork, cache: FeatureCache
+    ) -> tuple[Tensor, Tensor]:
         """Run the network on the cached features."""
         codes = encode(self.chain.sequence)[self.positions]
         encoded: tuple[Tensor, Tensor] = network(
@@ -89,7 +91,8 @@ def crop_loss(
         _cross_entropy(distance, distances, distogram.DISTANCE_EDGES)
         + _CONTACT_WEIGHT * contact_loss
         + _ORIENTATION_WEIGHT * orientation_loss
-        + _TORSION_WEIGHT * _cross_entropy(torsions, true_torsions, distogram.TORSION_EDGES)
+        + _TORSION_WEIGHT
+        * _cross_entropy(torsions, true_torsions, distogram.TORSION_EDGES)
     )
     return loss
 

@@ -63,9 +63,13 @@ def fit(
         return torch.autograd.grad(loss / _CROPS_PER_STEP, parameters)
 
     with single_core_workers() as workers:
-        for step in range(checkpoint.restore(state_file, network, optimisers), len(batches)):
+        for step in range(
+            checkpoint.restore(state_file, network, optimisers), len(batches)
+        ):
             network.train()
-            gradients = workers.map(partial(differentiate, step), range(_CROPS_PER_STEP))
+            gradients = workers.map(
+                partial(differentiate, step), range(_CROPS_PER_STEP)
+            )
             for parameter, *parts in zip(parameters, *gradients, strict=True):
                 parameter.grad = torch.stack(parts).sum(0)
             nn.utils.clip_grad_norm_(parameters, 1.0, error_if_nonfinite=True)
@@ -76,7 +80,9 @@ def fit(
             done = step + 1
             if done % _STEPS_PER_CHECKPOINT == 0 or done == len(batches):
                 checkpoint.save(state_file, done, network, optimisers)
-                _log.info("step %d of %d: loss %.3f", done, len(batches), np.mean(losses))
+                _log.info(
+                    "step %d of %d: loss %.3f", done, len(batches), np.mean(losses)
+                )
                 losses.clear()
             if done % _STEPS_PER_VALIDATION == 0 or done == len(batches):
                 precision = mean_precision(network.eval(), cache, tuning)
@@ -90,7 +96,9 @@ def _optimisers(network: PairNetwork) -> list[Optimizer]:
         for name, module in network.named_modules()
         if isinstance(module, nn.Linear) and not name.startswith("to_")
     }
-    others = [parameter for parameter in network.parameters() if parameter not in hidden]
+    others = [
+        parameter for parameter in network.parameters() if parameter not in hidden
+    ]
     return [
         Muon(list(hidden), weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
         AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),

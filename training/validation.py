@@ -43,7 +43,9 @@ def fit_temperature(
         kept = pairs_in_range(len(distances), *SEPARATIONS["long"])
         kept &= ~np.isnan(distances)
         touching = torch.from_numpy(distances[kept] < CONTACT_ANGSTROMS)
-        return _distance_logits(network, cache, chain)[kept], touching.float()
+        return _distance_logits(network, cache, chain)[
+            torch.from_numpy(kept)
+        ], touching.float()
 
     with single_core_workers() as workers:
         logits, touching = map(

@@ -1,0 +1,47 @@
+"""contactfold predicts which residues of a protein touch.
+
+The public names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from contactfold.errors import ContactfoldError, InputError, UnavailableError
+
+if TYPE_CHECKING:
+    from contactfold.api.evaluating import compare, evaluate
+    from contactfold.api.predicting import Failure, predict, predict_all
+    from contactfold.pipeline.prediction import Prediction
+
+__all__ = [
+    "ContactfoldError",
+    "Failure",
+    "InputError",
+    "Prediction",
+    "UnavailableError",
+    "compare",
+    "evaluate",
+    "predict",
+    "predict_all",
+]
+
+_MODULES = {
+    "Failure": "api.predicting",
+    "Prediction": "pipeline.prediction",
+    "compare": "api.evaluating",
+    "evaluate": "api.evaluating",
+    "predict": "api.predicting",
+    "predict_all": "api.predicting",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,8 @@
 """Choosing where torch computes, and in which floating-point type."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from contactfold.errors import InputError
@@ -20,7 +23,7 @@ def choose_device(name: str) -> torch.device:
 def has_bfloat16(device: torch.device) -> bool:
     """Tell whether bfloat16 runs in hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
@@ -30,3 +33,14 @@ def mixed_precision(device: torch.device, *, enabled: bool = True) -> torch.auto
     return torch.autocast(
         device.type, torch.bfloat16, enabled=enabled and has_bfloat16(device)
     )
+
+
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """Run this thread's torch operations on `threads` cores, then as before."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,31 +1,44 @@
 """Progress reports from long computations, which double as cancellation points."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
+
+from contactfold.errors import CancelledError
 
 Item = TypeVar("Item")
 
 Listener = Callable[[str, int, int], None]
 """Hears (activity, steps done, steps in all). It may raise to stop the work."""
 
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
 
 
 @contextmanager
-def listening(listener: Listener | None) -> Iterator[None]:
-    """Send the reports made in this block, on this thread, to `listener`."""
-    token = _listener.set(listener)
+def listening(listener: Listener) -> Iterator[None]:
+    """Also send the reports made in this block to `listener`."""
+    token = _listeners.set((listener, *_listeners.get()))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listeners.reset(token)
+
+
+def cancelled_by(event: Event) -> AbstractContextManager[None]:
+    """Stop this block's work at its first report after `event` is set."""
+
+    def check(*_: object) -> None:
+        if event.is_set():
+            raise CancelledError("the work was cancelled")
+
+    return listening(check)
 
 
 def report(activity: str, done: int, total: int) -> None:
-    """Tell the current listener, if there is one, how far `activity` has come."""
-    if listener := _listener.get():
+    """Tell the listeners how far `activity` has come."""
+    for listener in _listeners.get():
         listener(activity, done, total)
 
 

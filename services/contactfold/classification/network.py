@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from contactfold import progress
 from contactfold.classification.features import LEVELS_PER_UNIT, SequenceFeatures
 from contactfold.protein.alphabet import LETTERS
 from contactfold.protein.distogram import (
@@ -63,12 +64,12 @@ class PairNetwork(nn.Module):
             positions: int64 [L], their places in the chain.
 
         Returns:
-            The pair table [L, L, channels] for the `_logits` methods, and the logits of the
-            backbone's torsions [L, 2, bins].
+            The pair table [L, L, channels] for the `_logits` methods, and the logits
+            of the backbone's torsions [L, 2, bins].
         """
         residues = self.residues(features.embedding, codes)
         pairs = self._first_pairs(features.maps, residues, positions)
-        for block in self.blocks:
+        for block in progress.track("pair network", [*self.blocks]):
             pairs = block(pairs)
         torsions = self.to_torsions(residues).unflatten(-1, (2, TORSION_BINS))
         return self.norm(pairs), torsions.float()
@@ -96,7 +97,7 @@ class PairNetwork(nn.Module):
         pairs = functional.linear(levels, weight, self.from_maps.bias)
         offsets = (positions - positions[:, None]).clamp(-_MAX_OFFSET, _MAX_OFFSET)
         pairs += self.from_offset.weight.to(row.dtype)[offsets + _MAX_OFFSET]
-        return (pairs + row[:, None] + column).addcmul(left[:, None], right)
+        return torch.addcmul(pairs + row[:, None] + column, left[:, None], right)
 
 
 class ResidueEncoder(nn.Module):
@@ -164,7 +165,9 @@ class TriangleProduct(nn.Module):
         edges = torch.addmm(
             self.edges.bias[:, None], self.edges.weight, self.norm(flat).T
         )
-        left, right, gate = functional.silu(edges).unflatten(1, pairs.shape[:2]).chunk(3)
+        left, right, gate = (
+            functional.silu(edges).unflatten(1, pairs.shape[:2]).chunk(3)
+        )
         paths = left @ right.mT
         # The sum over k grows with the chain; its direction does not.
         scale = (paths.square().mean(0) + _EPSILON).rsqrt()

@@ -1,6 +1,5 @@
 """Precision, coverage and Xd of the best-ranked pairs, as CASP defines them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,16 +17,12 @@ class Figures:
     """How good one list of best pairs is. A figure that is undefined is None.
 
     Attributes:
-        range: `short`, `medium` or `long`.
-        top: The list's nominal size: `5`, `L/10`, `L/5`, `L/2` or `L`.
         pairs: How many pairs it holds, fewer than nominal if no more were scored.
         precision: The share of them that touch.
         coverage: The share of the range's true contacts that are among them.
         xd: How much nearer they are than the range's pairs at large; 0 by chance.
     """
 
-    range: str
-    top: str
     pairs: int
     precision: float | None
     coverage: float | None
@@ -49,13 +44,7 @@ def measure(
         score: [L, L], higher for likelier contacts; NaN for pairs not predicted.
         distances: [L, L] in Å; NaN for pairs with an unresolved residue.
     """
-    return {(row.range, row.top): row for row in _lists(score, distances)}
-
-
-def _lists(
-    score: NDArray[np.float32], distances: NDArray[np.float32]
-) -> Iterator[Figures]:
-    length = len(score)
+    length, table = len(score), {}
     for name, (least, most) in SEPARATIONS.items():
         resolved = pairs_in_range(length, least, most) & ~np.isnan(distances)
         background = distances[resolved]
@@ -65,14 +54,13 @@ def _lists(
         for top, size in list_sizes(length).items():
             best = ranked[:size]
             hits = int((best < CONTACT_ANGSTROMS).sum())
-            yield Figures(
-                range=name,
-                top=top,
+            table[name, top] = Figures(
                 pairs=len(best),
                 precision=hits / len(best) if len(best) else None,
                 coverage=hits / contacts if contacts else None,
                 xd=_nearness(best) - chance if len(best) else None,
             )
+    return table
 
 
 def _nearness(distances: NDArray[np.float32]) -> float:

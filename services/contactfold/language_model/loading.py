@@ -11,11 +11,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from contactfold import progress
+from contactfold.devices import has_bfloat16
 from contactfold.errors import ContactfoldError, InputError
 from contactfold.files import home, whole_file
 from contactfold.language_model.checkpoints import Checkpoint
 from contactfold.language_model.esm import Esm2
 from contactfold.language_model.linear import Int8Linear, Linear, float_linear, quantise
+from contactfold.options import NumberType
 
 # Part of the converted file's name: raise it whenever the conversion changes.
 _CONVERSION = 1
@@ -37,19 +39,16 @@ _HUB_LINEARS = {
 }
 
 
-def fastest_number_type(device: torch.device) -> str:
+def fastest_number_type(device: torch.device) -> NumberType:
     """Name the quickest type for the linear layers that keeps precision here."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return "bfloat16" if native else "float32"
     if _has_int8(device):
-        return "int8"
-    return "bfloat16" if torch.cpu.get_capabilities().get("bf16") else "float32"
+        return NumberType.INT8
+    return NumberType.BFLOAT16 if has_bfloat16(device) else NumberType.FLOAT32
 
 
-def load(checkpoint: Checkpoint, device: torch.device, number_type: str) -> Esm2:
+def load(checkpoint: Checkpoint, device: torch.device, number_type: NumberType) -> Esm2:
     """Load a model whose linear layers are `int8`, `bfloat16` or `float32`."""
-    if number_type != "int8":
+    if number_type != NumberType.INT8:
         return _load_floating(checkpoint, device, getattr(torch, number_type))
     if not _has_int8(device):
         raise InputError("number_type: int8 runs only on an x86 CPU with AVX2")

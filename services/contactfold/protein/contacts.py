@@ -59,7 +59,7 @@ def pairs_in_range(
 ) -> NDArray[np.bool_]:
     """Return [L, L], true where `least` ≤ j - i ≤ `most`."""
     within = np.tri(length, k=length if most is None else most, dtype=bool)
-    return within & ~np.tri(length, k=least - 1, dtype=bool)
+    return np.triu(within, least)
 
 
 def rank(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 CONTACT_ANGSTROMS = 8.0
-"""Two residues touch when their Cβ atoms (Cα for glycine) are closer than this."""
+CONTACT_DEFINITION = f"CB-CB (CA for glycine) under {CONTACT_ANGSTROMS:g} angstroms"
 
 DISTANCE_EDGES = np.append(np.linspace(2.0, 20.0, 37), np.inf)
 """In Å. The last bin holds everything beyond 20 Å."""

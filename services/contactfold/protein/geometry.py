@@ -80,10 +80,16 @@ def orientations(
     )
 
 
+def is_bonded(atoms: Floats) -> NDArray[np.bool_]:
+    """Return [L - 1]: whether each residue is joined to the next."""
+    steps = np.linalg.norm(np.diff(atoms[:, CA], axis=0), axis=-1)
+    return np.asarray(steps <= _MAX_CA_STEP)
+
+
 def backbone_torsions(atoms: Floats) -> Floats:
     """Return φ and ψ: [L, 2] in radians, NaN at the chain's ends and breaks."""
     before, after = atoms[:-1], atoms[1:]
-    bonded = np.linalg.norm(after[:, CA] - before[:, CA], axis=-1) <= _MAX_CA_STEP
+    bonded = is_bonded(atoms)
     phi = dihedral(before[:, C], after[:, N], after[:, CA], after[:, C])
     psi = dihedral(before[:, N], before[:, CA], before[:, C], after[:, N])
     torsions = np.full((len(atoms), 2), np.nan, np.float32)

@@ -1,0 +1,1 @@
+"""Makes every published figure."""

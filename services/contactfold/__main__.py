@@ -1,0 +1,5 @@
+"""`python -m contactfold`."""
+
+from contactfold.cli.main import main
+
+main()

@@ -1,0 +1,120 @@
+"""`fusion`: ESM-2 and the pair network, from a sequence to a distogram."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from torch import Tensor
+
+from contactfold import progress
+from contactfold.classification.features import sequence_features
+from contactfold.classification.network import (
+    PAIR_CHANNELS,
+    WEIGHTS,
+    PairNetwork,
+    contact_log_odds,
+)
+from contactfold.classification.windows import reach, windows
+from contactfold.devices import choose_device, mixed_precision
+from contactfold.language_model import loading
+from contactfold.language_model.checkpoints import ESM2_650M
+from contactfold.language_model.esm import Esm2
+from contactfold.options import Device, NumberType
+from contactfold.protein.alphabet import encode
+from contactfold.protein.contacts import pairs_in_range
+from contactfold.protein.distogram import TORSION_BINS, Distogram
+
+# The distogram keeps a pair if it has this chance of lying within 20 Å.
+_LEAST_NEAR = 0.1
+_PAIRS_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """The loaded models. Safe to share between threads."""
+
+    language_model: Esm2
+    network: PairNetwork
+    device: torch.device
+    number_type: NumberType
+
+    @classmethod
+    def load(cls, device_name: Device, number_type: NumberType) -> "Fusion":
+        """Load the shipped network, and ESM-2 from the hub or its cache."""
+        device = choose_device(device_name)
+        if number_type is NumberType.AUTO:
+            number_type = loading.fastest_number_type(device)
+        weights = load_file(WEIGHTS)
+        network = PairNetwork(weights["from_maps.weight"].shape[1], ESM2_650M.width)
+        network.load_state_dict(weights)
+        language_model = loading.load(ESM2_650M, device, number_type)
+        return cls(language_model, network.eval().to(device), device, number_type)
+
+    @torch.inference_mode()
+    def predict(self, sequence: str) -> tuple[NDArray[np.float32], Distogram]:
+        """Return contact probabilities, symmetric [L, L], and the distogram."""
+        length = len(sequence)
+        band, torsions = self._blended(sequence)
+        score = np.eye(length, dtype=np.float32)
+        pairs = torch.from_numpy(np.argwhere(pairs_in_range(length, 1, reach(length))))
+        kept = []
+        for chunk in progress.track("distogram", pairs.split(_PAIRS_AT_ONCE)):
+            i, j = chunk.T
+            entries = band[i, j - i]
+            logits = self.network.distance_logits(*entries.unbind(1))
+            score[i, j] = score[j, i] = contact_log_odds(logits).sigmoid().cpu().numpy()
+            near = logits.softmax(-1)[:, -1] <= 1 - _LEAST_NEAR
+            angles = self.network.orientation_logits(*entries[near].unbind(1))
+            kept.append(
+                (
+                    chunk[near.cpu()].int().numpy(),
+                    *map(_probabilities, (logits[near], *angles)),
+                )
+            )
+        near_pairs, distance, omega, theta, phi = map(
+            np.concatenate, zip(*kept, strict=True)
+        )
+        return score, Distogram(
+            near_pairs, distance, omega, theta, phi, _probabilities(torsions)
+        )
+
+    def _blended(self, sequence: str) -> tuple[Tensor, Tensor]:
+        """Average the windows, trusting each least near its cut ends.
+
+        Returns:
+            The pair table's entries (i, j) and (j, i) at [i, j - i], so
+            [L, reach + 1, 2, channels]; and the torsions' logits [L, 2, bins].
+        """
+        length, farthest = len(sequence), reach(len(sequence))
+        spans = windows(length)
+        trust = torch.zeros(len(spans), length + farthest, device=self.device)
+        for own, span in zip(trust, spans, strict=True):
+            rising = torch.arange(1, span.stop - span.start + 1, device=self.device)
+            own[span] = torch.minimum(rising, rising.flip(0))
+        band = trust.new_zeros(length, farthest + 1, 2, PAIR_CHANNELS)
+        torsions = trust.new_zeros(length, 2, TORSION_BINS)
+        for own, span in zip(trust, spans, strict=True):
+            table, angles = self._encode(sequence[span])
+            torsions[span] += angles * (own / trust.sum(0))[span, None, None]
+            for offset in range(farthest + 1):
+                rows = slice(span.start, span.stop - offset)
+                joint = trust[:, rows] * trust[:, span.start + offset : span.stop]
+                share = own[rows] * own[span.start + offset : span.stop] / joint.sum(0)
+                both = [table.diagonal(sign * offset).T for sign in (1, -1)]
+                band[rows, offset].addcmul_(torch.stack(both, 1), share[:, None, None])
+        return band, torsions
+
+    def _encode(self, sequence: str) -> tuple[Tensor, Tensor]:
+        features = sequence_features(self.language_model, sequence)
+        codes = torch.from_numpy(encode(sequence)).to(self.device, torch.int64)
+        positions = torch.arange(len(sequence), device=self.device)
+        quick = self.number_type is not NumberType.FLOAT32
+        with mixed_precision(self.device, enabled=quick):
+            encoded: tuple[Tensor, Tensor] = self.network(features, codes, positions)
+        return encoded
+
+
+def _probabilities(logits: Tensor) -> NDArray[np.float16]:
+    return logits.softmax(-1).half().cpu().numpy()

@@ -1,0 +1,1 @@
+"""The command line. It only translates; heavy imports wait until a command runs."""

@@ -1,0 +1,48 @@
+"""The `contactfold` program."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import contactfold
+from contactfold.cli import evaluate, predict
+from contactfold.cli.console import describe, exit_code, say
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+app.command()(evaluate.compare)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"contactfold {contactfold.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Show the version."),
+    ] = False,
+) -> None:
+    """Predict which residues of a protein touch."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and turn any failure into one line and an exit code."""
+    try:
+        app(arguments, prog_name="contactfold")
+    except Exception as error:
+        if os.environ.get("CONTACTFOLD_DEBUG"):
+            raise
+        say("error", describe(error))
+        sys.exit(exit_code(error))

@@ -1,0 +1,69 @@
+"""Results as plain text on standard output."""
+
+from collections.abc import Mapping
+
+from contactfold.evaluation.summary import Evaluation, Table
+from contactfold.pipeline.prediction import Prediction
+from contactfold.protein.contacts import SEPARATIONS
+from contactfold.protein.distogram import CONTACT_DEFINITION
+
+_CONTACTS_SHOWN = 10
+
+
+def headline(prediction: Prediction) -> str:
+    """Say in one line what was read and used."""
+    line = (
+        f"{prediction.name}: L = {len(prediction.sequence)}, depth {prediction.depth}"
+    )
+    if prediction.depth > 1:
+        line += (
+            f", Neff {prediction.neff:.1f}, {prediction.insertions} insertions dropped"
+        )
+    line += f"; {prediction.settings.method}"
+    return line + (" used only the query" if prediction.used_only_query else "")
+
+
+def best_contacts(prediction: Prediction) -> str:
+    """List the first few pairs."""
+    unit = "probability" if prediction.is_probability else "score"
+    rows = [
+        f"{c.residue_i + str(c.i):>7}{c.residue_j + str(c.j):>7}"
+        f"{c.separation:>12}{c.score:>13.3f}"
+        for c in prediction.top(_CONTACTS_SHOWN)
+    ]
+    return "\n".join([f"{'i':>7}{'j':>7}{'separation':>12}{unit:>13}", *rows])
+
+
+def evaluation_line(evaluation: Evaluation) -> str:
+    """Say how a target matched its native, and give its two headline figures."""
+    native = evaluation.native
+    top_l, top_l5 = (evaluation.figures["long", top].precision for top in ("L", "L/5"))
+    return (
+        f"{evaluation.name}: chain {native.chain!r}, {native.resolved.sum()} of "
+        f"{len(native.resolved)} residues resolved, {native.mismatches} differ; "
+        f"long-range precision {_number(top_l)} at top L, {_number(top_l5)} at top L/5"
+    )
+
+
+def figures(table: Table) -> str:
+    """Lay out every figure, under the definition of a contact."""
+    grids = [
+        grid(title, {key: getattr(row, title.lower()) for key, row in table.items()})
+        for title in ("precision", "coverage", "Xd")
+    ]
+    return "\n\n".join([f"Contact: {CONTACT_DEFINITION}", *grids])
+
+
+def grid(title: str, values: Mapping[tuple[str, str], float | None]) -> str:
+    """Lay out one figure, with a row for each range."""
+    tops = list(dict.fromkeys(top for _, top in values))
+    rows = [f"{title:<14}" + "".join(f"{'top ' + top:>10}" for top in tops)]
+    for name, (least, most) in SEPARATIONS.items():
+        label = f"{name} {least}{f'-{most}' if most else '+'}"
+        cells = "".join(f"{_number(values[name, top]):>10}" for top in tops)
+        rows.append(f"{label:<14}{cells}")
+    return "\n".join(rows)
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"

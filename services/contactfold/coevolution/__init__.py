@@ -1,0 +1,1 @@
+"""The coevolution stage: which columns of an alignment change together."""

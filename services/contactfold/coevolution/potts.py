@@ -1,0 +1,165 @@
+"""A Potts model fitted by pseudolikelihood, as in GREMLIN (Kamisetty et al. 2013).
+
+Each site is a softmax regression on all other sites. They are fitted apart, a few at
+a time, and the two estimates of each coupling are averaged (Ekeberg et al. 2014).
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactfold.coevolution.products import (
+    Array,
+    DenseProducts,
+    Products,
+    SparseProducts,
+)
+from contactfold.profiles.weights import WeightedRows
+from contactfold.protein.alignment import Profile
+from contactfold.protein.alphabet import GAP, STATES
+from contactfold.threads import in_threads
+
+ITERATIONS = 6
+PENALTY_PER_SITE = 0.2
+"""Times L - 1, this is λ in the penalty λ/2 ‖couplings‖²."""
+FIELD_PENALTY = 0.02
+"""The same λ for the fields' departure from the log frequencies."""
+_PSEUDOCOUNT = 0.1
+# No logit moves further than this in a step, beyond which its curvature is no guide.
+_MAX_LOGIT_STEP = 8.0
+
+
+def coupling_strengths(
+    rows: WeightedRows, *, threads: int = 1, torch_device: str | None = None
+) -> NDArray[np.float32]:
+    """Return the Frobenius norm of each pair's amino-acid couplings: [L, L]."""
+    profile, length = rows.profile(), rows.states.shape[1]
+    products: Products = (
+        DenseProducts(rows, profile.frequencies, torch_device)
+        if torch_device
+        else SparseProducts(rows, profile.frequencies)
+    )
+    model = SiteRegressions(rows, profile, products)
+    size = products.sites_at_once
+    blocks = [range(length)[start : start + size] for start in range(0, length, size)]
+    fitted = in_threads(
+        "Potts model", model.fit, blocks, 1 if torch_device else threads
+    )
+
+    # The first estimate of (i, j < i) waits here, in a triangle, for the second.
+    first_pair = np.arange(length) * (np.arange(length) - 1) // 2
+    waiting = np.empty((length * (length - 1) // 2, GAP, GAP), np.float16)
+    strengths = np.zeros((length, length), np.float32)
+    for sites, couplings in zip(blocks, fitted, strict=True):
+        for i, own in zip(sites, couplings[..., :GAP, :GAP], strict=True):
+            waiting[first_pair[i + 1 :] + i] = own[i + 1 :].mT
+            both = (waiting[first_pair[i] : first_pair[i] + i] + own[:i]) / 2
+            strengths[i, :i] = strengths[:i, i] = _centred_norms(both)
+    return strengths
+
+
+def _centred_norms(blocks: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return the norms of [n, 20, 20] after their row and column means are removed."""
+    rows, columns = np.einsum("nab->na", blocks), np.einsum("nab->nb", blocks)
+    squares = np.einsum("nab,nab->n", blocks, blocks) + (rows.sum(1) / GAP) ** 2
+    squares -= (np.vecdot(rows, rows) + np.vecdot(columns, columns)) / GAP
+    return np.asarray(np.sqrt(squares.clip(0)))
+
+
+@dataclass(frozen=True)
+class SiteRegressions:
+    """Fits sites by preconditioned conjugate gradients.
+
+    The logits are linear in the parameters, so the step along a direction comes from
+    the cached logits alone, and an iteration costs one product each way. Parameters
+    are [L × 21 + 1, outputs]; the last row holds the fields, scaled so that one
+    penalty serves all. Logits are [21, sites, rows].
+    """
+
+    rows: WeightedRows
+    profile: Profile
+    products: Products
+
+    @property
+    def penalty(self) -> float:
+        """The λ of the couplings."""
+        return PENALTY_PER_SITE * max(len(self.profile.frequencies) - 1, 1)
+
+    def fit(self, sites: range, iterations: int | None = None) -> NDArray[np.float32]:
+        """Return couplings [sites, L, the other site's state, this site's state]."""
+        products, penalty = self.products, self.penalty
+        field_scale = math.sqrt(penalty / FIELD_PENALTY)
+        weights = products.put(self.rows.weights)
+        observed = products.put(
+            np.arange(STATES)[:, None, None] == self.rows.states[:, sites].T
+        )
+        prior = self.profile.frequencies[sites].T + _PSEUDOCOUNT / self.profile.neff
+        logits = products.put(np.log(prior))[..., None] + 0 * observed
+        preconditioner = products.put(self._preconditioner(sites, prior, field_scale))
+        parameters, direction, gradient, scaled = (
+            products.library.zeros_like(preconditioner) for _ in range(4)
+        )
+        previous_size = math.inf
+        for _ in range(iterations or ITERATIONS):
+            expected = self._softmax(logits)
+            residuals = (expected - observed).reshape(-1, len(weights))
+            residuals *= weights / penalty
+            products.backward(residuals, gradient[:-1])
+            gradient[-1] = field_scale * residuals.sum(1)
+            gradient += parameters
+
+            overlap = _dot(gradient, scaled)
+            products.library.multiply(preconditioner, gradient, out=scaled)
+            size = _dot(gradient, scaled)
+            if size <= 0:
+                break
+            direction *= max(0.0, (size - overlap) / previous_size)  # Polak-Ribière
+            direction -= scaled
+            previous_size = size
+
+            change = products.forward(direction[:-1])
+            change += field_scale * direction[-1, :, None]
+            change = change.reshape(logits.shape)
+            curvature = _dot(direction, direction)
+            curvature += _variance(change, expected, weights) / penalty
+            step = -_dot(gradient, direction) / curvature
+            step = min(step, _MAX_LOGIT_STEP / max(float(change.max()), 1e-9))
+            parameters += step * direction
+            change *= step
+            logits += change
+        couplings = products.get(parameters[:-1])
+        return couplings.reshape(-1, STATES, STATES, len(sites)).transpose(3, 0, 1, 2)
+
+    def _preconditioner(
+        self, sites: range, prior: NDArray[np.float32], field_scale: float
+    ) -> NDArray[np.float32]:
+        """Invert the Hessian's diagonal at the start. Zeros rule out self-coupling."""
+        frequencies = self.profile.frequencies
+        inputs = np.append(frequencies * (1 - frequencies), np.float32(field_scale**2))
+        shares = prior / prior.sum(0)
+        outputs = shares * (1 - shares) * (self.profile.neff / self.penalty)
+        inverse = 1 / (1 + np.outer(inputs, outputs))
+        for place, site in enumerate(sites):
+            inverse[site * STATES : (site + 1) * STATES, place :: len(sites)] = 0
+        return np.asarray(inverse, np.float32)
+
+    def _softmax(self, logits: Array) -> Array:
+        library = self.products.library
+        odds = logits - library.amax(logits, 0)
+        library.exp(odds, out=odds)
+        odds *= 1 / odds.sum(0)
+        return odds
+
+
+def _variance(values: Array, probabilities: Array, weights: Array) -> float:
+    """Sum, over sites and weighted rows, the variance of `values` across states."""
+    terms = probabilities * values
+    mean = terms.sum(0)
+    terms *= values
+    return max(0.0, _dot((terms.sum(0) - mean * mean).sum(0), weights))
+
+
+def _dot(first: Array, second: Array) -> float:
+    return float(first.ravel() @ second.ravel())

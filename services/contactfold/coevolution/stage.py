@@ -1,0 +1,89 @@
+"""The stage's request, its result, and the function between them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactfold import limits
+from contactfold.coevolution.correction import without_average_product
+from contactfold.errors import InputError
+from contactfold.options import Device, Hardware, Method
+from contactfold.protein.alignment import Alignment, Profile
+from contactfold.protein.alphabet import GAP, STATES
+
+COUPLING_METHODS = (Method.GREMLIN, Method.MI)
+
+
+@dataclass(frozen=True)
+class CoevolutionRequest:
+    """An alignment to analyse. With no `method`, only its profile is made."""
+
+    alignment: Alignment
+    method: Method | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method is None:
+            return
+        if self.method not in COUPLING_METHODS:
+            raise InputError(f"method: {self.method} is not a coevolution method")
+        if (length := len(self.alignment.query)) > limits.MAX_COUPLED_RESIDUES:
+            raise InputError(
+                f"alignment: {length:,} residues, and {self.method} takes at most "
+                f"{limits.MAX_COUPLED_RESIDUES:,}; split it into domains"
+            )
+
+    @property
+    def memory(self) -> int:
+        """About the most bytes that the work holds at once."""
+        depth, length = self.alignment.depth, len(self.alignment.query)
+        cells = min(depth, limits.MAX_WEIGHED_ROWS) * length
+        if self.method is Method.GREMLIN:
+            return depth * length + 32 * cells + (GAP**2 + 64) * length**2
+        return depth * length + 4 * cells + (40 * length**2 if self.method else 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Coevolution:
+    """What the alignment shows.
+
+    Attributes:
+        score: Symmetric float32 [L, L], after APC; None if no method was named.
+        runtime: What computed it, for the record.
+    """
+
+    profile: Profile
+    score: NDArray[np.float32] | None
+    runtime: dict[str, str] = field(default_factory=dict)
+
+
+def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
+    """Weigh the rows, and score each pair of columns."""
+    from contactfold.coevolution.mutual_information import mutual_information
+    from contactfold.coevolution.potts import coupling_strengths
+    from contactfold.profiles.weights import weigh
+
+    threads, gpu, raw = hardware.threads, None, None
+    # `auto` stays on the CPU: importing torch takes longer than a usual fit.
+    if request.method is Method.GREMLIN and hardware.device is Device.CUDA:
+        from contactfold.devices import choose_device
+
+        gpu = str(choose_device(hardware.device))
+    rows = weigh(request.alignment, seed=request.seed, threads=threads)
+    if request.method is Method.GREMLIN:
+        raw = coupling_strengths(rows, threads=threads, torch_device=gpu)
+    elif request.method is Method.MI:
+        raw = mutual_information(rows, threads)
+    return Coevolution(
+        rows.profile(),
+        None if raw is None else without_average_product(raw),
+        {"device": gpu or "cpu", "threads": str(threads)},
+    )
+
+
+def warm_up(hardware: Hardware) -> None:
+    """Compile, or load, every kernel."""
+    rows = np.arange(4 * STATES, dtype=np.uint8).reshape(STATES, 4) % GAP
+    for method in COUPLING_METHODS:
+        coevolve(CoevolutionRequest(Alignment(rows), method), hardware)

@@ -1,0 +1,193 @@
+"""Reads contact predictions: ours, CASP RR, PSICOV, CCMpred, plmc and EVcouplings."""
+
+import csv
+import io
+import math
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactfold import limits
+from contactfold.formats.sequences import parse_sequence
+from contactfold.formats.source import Source
+from contactfold.protein.alignment import check_size
+from contactfold.protein.alphabet import STAND_INS
+from contactfold.protein.contacts import ContactMap
+
+CONTACT_SUFFIXES = (".npz", ".csv", ".rr", ".mat", ".psicov", ".con")
+_RR_KEYWORD = re.compile(r"(PFRMAT|TARGET|AUTHOR|METHOD|REMARK|MODEL|RMODE)(\s|$)")
+_SCORE_COLUMNS = ("score", "cn", "probability")
+_MAX_NPY_BYTES = 8 * limits.MAX_RESIDUES**2 + 2**10
+
+Line = tuple[int, str]
+
+
+class _Pair(NamedTuple):
+    line: int
+    i: int
+    j: int
+    score: float
+    letters: tuple[str, str] = ("X", "X")
+
+
+def read_contacts(source: Source, query: str | None = None) -> ContactMap:
+    """Read a prediction. `query` is its sequence, for a file that does not hold it."""
+    if source.suffix == ".npz":
+        return _from_matrix(source, *_npz(source), query)
+    rest = (line for line in source.lines() if not line[1].startswith("#"))
+    first = next(rest, None)
+    if first is None:
+        raise source.error(None, "empty: it holds no contacts")
+    lines = chain([first], rest)
+    if "," in first[1] or ";" in first[1] or first[1].lower().startswith("i\t"):
+        return _from_pairs(source, list(_table(source, lines)), query)
+    words = first[1].split()
+    if len(words) > 6 and not words[0].isalpha():
+        return _from_matrix(source, _matrix(source, lines, len(words)), None, query)
+    sequence, pairs = _pair_list(source, lines)
+    return _from_pairs(source, pairs, _agreed(source, sequence, query))
+
+
+def _npz(source: Source) -> tuple[NDArray[np.float32], str | None]:
+    content = source.content
+    try:
+        with np.load(
+            io.BytesIO(content) if isinstance(content, bytes) else content
+        ) as z:
+            for name in {"score", "sequence"} & set(z):
+                if z.zip.getinfo(f"{name}.npy").file_size > _MAX_NPY_BYTES:
+                    raise ValueError(f"its {name} is too large")
+            sequence = str(z["sequence"]) if "sequence" in z else None
+            return z["score"].astype(np.float32), sequence
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.error) as error:
+        cause = "cut off or damaged, or not an npz file with an L x L array `score`"
+        raise source.error(None, cause) from error
+
+
+def _matrix(source: Source, lines: Iterator[Line], width: int) -> NDArray[np.float32]:
+    check_size(source.name, 1, width)
+    rows: list[NDArray[np.float32]] = []
+    for number, line in lines:
+        try:
+            rows.append(np.array(line.split(), np.float32))
+        except ValueError:
+            raise source.unreadable(number, line, "expected only numbers") from None
+        if len(rows[-1]) != width or len(rows) > width:
+            raise source.error(number, f"ragged: expected a {width} x {width} matrix")
+    return np.array(rows)
+
+
+def _table(source: Source, lines: Iterator[Line]) -> Iterator[_Pair]:
+    """Read named columns. Spreadsheets that write decimal commas part them by `;`."""
+    number, header = next(lines)
+    delimiter = max(",;\t", key=header.count)
+
+    def cells(line: str) -> list[str]:
+        row = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
+        return [cell.strip().replace(",", ".") for cell in row]
+
+    names = [name.lower() for name in cells(header)]
+    score = next((name for name in _SCORE_COLUMNS if name in names), None)
+    if score is None or not {"i", "j"} <= set(names):
+        raise source.unreadable(number, header, "expected a header with i, j and score")
+    for number, line in lines:
+        row = dict(zip(names, cells(line), strict=False))
+        if any(row.values()):
+            i, j, value = (row.get(name, "") for name in ("i", "j", score))
+            letters = [row.get(f"residue_{end}") or row.get(f"a_{end}") for end in "ij"]
+            yield _pair(source, (number, line), i, j, value, *filter(None, letters))
+
+
+def _pair_list(source: Source, lines: Iterator[Line]) -> tuple[str | None, list[_Pair]]:
+    """Read `i j [0 8] score` or plmc's `i A j B 0 score`, and RR's other lines."""
+    pairs: list[_Pair] = []
+    letters, is_open, number = "", False, 0
+    for number, line in lines:
+        words = line.split()
+        if line == "END" and pairs:
+            is_open = False
+            break
+        if _RR_KEYWORD.match(line):
+            is_open |= words[0] == "PFRMAT"
+        elif line.isalpha() and not pairs:
+            letters += line
+        elif len(words) == 6 and words[1].isalpha():
+            i, first, j, second, _, score = words
+            pairs.append(_pair(source, (number, line), i, j, score, first, second))
+        elif len(words) in (3, 5):
+            pairs.append(_pair(source, (number, line), words[0], words[1], words[-1]))
+        else:
+            raise source.unreadable(number, line, "expected `i j 0 8 score`")
+    if is_open and pairs:
+        raise source.error(number, "cut off: an RR file ends with END")
+    return parse_sequence(letters, source.name)[0] if letters and pairs else None, pairs
+
+
+def _pair(
+    source: Source, line: Line, i: str, j: str, score: str, *letters: str
+) -> _Pair:
+    try:
+        first, second, value = float(i), float(j), float(score)
+    except ValueError:
+        first = second = value = math.nan
+    is_whole = first.is_integer() and second.is_integer()
+    if not (is_whole and abs(value) <= float(np.finfo(np.float32).max)):
+        raise source.unreadable(*line, "expected two positions and a score")
+    if not 1 <= min(first, second) <= max(first, second) <= limits.MAX_RESIDUES:
+        raise source.error(
+            line[0], f"positions count from 1 to {limits.MAX_RESIDUES:,}"
+        )
+    pair = _Pair(line[0], int(first), int(second), value)
+    if len(letters) == 2 and all(len(one) == 1 and one.isascii() for one in letters):
+        ours, theirs = (STAND_INS.get(one.upper(), one.upper()) for one in letters)
+        return pair._replace(letters=(ours, theirs))
+    return pair
+
+
+def _from_pairs(source: Source, pairs: list[_Pair], query: str | None) -> ContactMap:
+    if not pairs:
+        raise source.error(None, "it holds no contacts")
+    letters = list(query or "X" * max(max(pair.i, pair.j) for pair in pairs))
+    score = np.full((len(letters), len(letters)), np.nan, np.float32)
+    for pair in pairs:
+        for position, letter in zip((pair.i, pair.j), pair.letters, strict=True):
+            if position > len(letters):
+                cause = f"position {position} is past the query's end, {len(letters)}"
+                raise source.error(pair.line, cause)
+            known = letters[position - 1]
+            if "X" not in (letter, known) and letter != known:
+                cause = f"position {position} is {letter}, but {known} in the query"
+                raise source.error(pair.line, cause)
+            letters[position - 1] = letter if known == "X" else known
+        score[pair.i - 1, pair.j - 1] = score[pair.j - 1, pair.i - 1] = pair.score
+    # A list of a domain may count from the whole protein's start, which is not L.
+    start = 0 if query else min(min(pair.i, pair.j) for pair in pairs) - 1
+    if not "".join(letters).strip("X"):
+        start = 0
+    return ContactMap("".join(letters[start:]), score[start:, start:])
+
+
+def _from_matrix(
+    source: Source, score: NDArray[np.float32], sequence: str | None, query: str | None
+) -> ContactMap:
+    if score.ndim != 2 or len(score) != score.shape[1] or not score.size:
+        raise source.error(None, f"cut off, or not square: its shape is {score.shape}")
+    sequence = _agreed(source, sequence, query) or "X" * len(score)
+    if len(sequence) != len(score):
+        cause = f"it has {len(score)} rows, and the query {len(sequence)} residues"
+        raise source.error(None, cause)
+    # Some programs fill one triangle only.
+    is_lower = not np.triu(np.nan_to_num(score), 1).any()
+    upper = np.triu(score.T if is_lower else score)
+    return ContactMap(sequence, upper + np.triu(upper, 1).T)
+
+
+def _agreed(source: Source, sequence: str | None, query: str | None) -> str | None:
+    if sequence and query and sequence != query:
+        raise source.error(None, "its sequence is not the query")
+    return sequence or query

@@ -1,0 +1,69 @@
+"""Reads PDB and mmCIF files into arrays."""
+
+import re
+
+import gemmi
+import numpy as np
+
+from contactfold.formats.source import Source
+from contactfold.protein.alphabet import AMINO_ACIDS, STAND_INS
+from contactfold.protein.geometry import ATOM_NAMES
+from contactfold.protein.structure import Structure
+
+STRUCTURE_SUFFIXES = (".pdb", ".ent", ".cif", ".mmcif")
+_MMCIF = re.compile(r"^\s*data_", re.MULTILINE | re.IGNORECASE)
+# Names that force fields give to protonation states.
+_FORCE_FIELD_NAMES = {
+    "H": ("HID", "HIE", "HIP", "HSD", "HSE", "HSP"),
+    "C": ("CYX", "CYM"),
+    "D": ("ASH",),
+    "E": ("GLH",),
+    "K": ("LYN",),
+}
+_FORCE_FIELD_LETTERS = {
+    name: letter for letter, names in _FORCE_FIELD_NAMES.items() for name in names
+}
+
+
+def read_chains(source: Source) -> list[Structure]:
+    """Return the first model's protein chains, each in its first conformation."""
+    text = source.text()
+    if not text.strip():
+        raise source.error(None, "empty: it holds no structure")
+    is_mmcif = _MMCIF.search(text[:10_000])
+    try:
+        structure = gemmi.read_structure_string(
+            text, format=gemmi.CoorFormat.Mmcif if is_mmcif else gemmi.CoorFormat.Pdb
+        )
+    except (RuntimeError, ValueError, IndexError) as error:
+        cause = f"cut off or damaged ({' '.join(str(error).split())[:200]})"
+        raise source.unreadable(None, text[:200], cause) from error
+    chains = [_chain(chain) for chain in structure[0]] if len(structure) else []
+    if not any(chain.sequence for chain in chains):
+        cause = "no amino acid with a CA atom; expected a protein's PDB or mmCIF file"
+        raise source.unreadable(None, text[:200], cause)
+    return [chain for chain in chains if chain.sequence]
+
+
+def _chain(chain: gemmi.Chain) -> Structure:
+    residues = [residue for residue in chain.first_conformer() if _letter(residue)]
+    atoms = np.full((len(residues), len(ATOM_NAMES), 3), np.nan, np.float32)
+    for row, residue in zip(atoms, residues, strict=True):
+        for place, name in enumerate(ATOM_NAMES):
+            if atom := residue.find_atom(name, "*"):
+                row[place] = atom.pos.tolist()
+    numbers = np.array([residue.seqid.num or 0 for residue in residues], np.int64)
+    return Structure(chain.name, "".join(map(_letter, residues)), numbers, atoms)
+
+
+def _letter(residue: gemmi.Residue) -> str:
+    """Return the residue's letter, or nothing for water, ligands and nucleotides."""
+    if not residue.find_atom("CA", "*"):
+        return ""
+    if residue.name in _FORCE_FIELD_LETTERS:
+        return _FORCE_FIELD_LETTERS[residue.name]
+    known = gemmi.find_tabulated_residue(residue.name)
+    if known and known.is_amino_acid():
+        letter = known.one_letter_code.upper()
+        return letter if letter in AMINO_ACIDS else STAND_INS.get(letter, "X")
+    return "X" if residue.find_atom("N", "*") and residue.find_atom("C", "*") else ""

@@ -1,0 +1,210 @@
+"""Finds the targets in what a user names: files, folders, pipes and bare sequences."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+
+from contactfold.errors import InputError
+from contactfold.formats.alignments import read_alignment
+from contactfold.formats.rows import Layout, Piece, detect_layout, read_pieces
+from contactfold.formats.sequences import GAP_MARKS, clean_query, parse_sequence
+from contactfold.formats.source import Source, split_name
+from contactfold.protein.alignment import Alignment
+from contactfold.protein.alphabet import encode
+from contactfold.protein.target import Target
+
+_FASTA_SUFFIXES = frozenset({".fasta", ".fa", ".faa", ".fas", ".fsa", ".seq", ".pep"})
+_ALIGNMENT_SUFFIXES = frozenset(
+    [
+        ".a3m",
+        ".a2m",
+        ".aln",
+        ".afa",
+        ".afasta",
+        ".msa",
+        ".sto",
+        ".sth",
+        ".stk",
+        ".stockholm",
+        ".clustal",
+        ".clw",
+    ]
+)
+# Shorter words, above all in lower case, are likelier to be mistyped file names.
+_BARE_SEQUENCE = re.compile(r"[A-Z][A-Z\s*:-]{7,}|[A-Za-z\s*:]{20,}|[A-Za-z\d\s*]{60,}")
+_GAP = re.compile(f"[{GAP_MARKS}]")
+_UNSAFE_IN_NAME = re.compile(r"[^\w.+-]+")
+_MAX_NAME_BYTES = 120
+
+Query = tuple[str, list[str]]
+"""A clean sequence and its warnings."""
+
+
+@dataclass(frozen=True)
+class PendingTarget:
+    """A target not yet read, so that a bad one stops only itself.
+
+    Attributes:
+        query: Reads the sequence, if one was given apart from the alignment.
+        source: The alignment, if there is one.
+    """
+
+    name: str
+    query: Callable[[], Query] | None = None
+    source: Source | None = None
+
+    def load(self, *, use_alignment: bool = True) -> Target:
+        """Read the files. Without `use_alignment`, keep only the query."""
+        sequence, warnings = self.query() if self.query else ("", [])
+        if self.source is None or (sequence and not use_alignment):
+            return Target(self.name, Alignment(encode(sequence)[None]), 0, (*warnings,))
+        file = read_alignment(self.source, sequence or None)
+        warnings = warnings or [*file.warnings]
+        if len(file.chain_lengths) > 1:
+            lengths = " + ".join(map(str, file.chain_lengths))
+            warnings.append(f"chains of {lengths} residues are treated as one chain")
+        if not use_alignment:
+            query = Alignment(file.alignment.rows[:1].copy())
+            return Target(self.name, query, 0, (*warnings,))
+        return Target(self.name, file.alignment, file.insertions, (*warnings,))
+
+
+def find_targets(
+    inputs: Sequence[str | os.PathLike[str]], msa: Source | None = None
+) -> list[PendingTarget]:
+    """List the targets of `inputs`, under names that are safe and distinct."""
+    targets = [target for given in inputs for target in _guarded(given)]
+    if msa and targets:
+        if any(target.source for target in targets):
+            raise InputError("msa: the input already has an alignment; give only one")
+        targets = [replace(target, source=msa) for target in targets]
+    elif msa:
+        targets = [PendingTarget(msa.stem, source=msa)]
+    if not targets:
+        raise InputError("no input: give a file, a folder or a sequence")
+    return list(_with_distinct_names(targets))
+
+
+def safe_name(name: str) -> str:
+    """Make a record's name fit to be a folder's, on any system."""
+    short = _UNSAFE_IN_NAME.sub("_", name).encode()[:_MAX_NAME_BYTES]
+    return short.decode(errors="ignore").strip("._-") or "query"
+
+
+def targets_in_file(source: Source) -> list[PendingTarget]:
+    """Return one target for an alignment, or one for each record of a list."""
+    layout = detect_layout(source)
+    if _is_alignment(source, layout):
+        return [PendingTarget(source.stem, source=source)]
+    pieces = list(read_pieces(source, layout))
+    if layout is Layout.FLAT:
+        pieces = [pieces[0]._replace(name="")]
+    return [
+        PendingTarget(piece.name or source.stem, partial(clean_query, source, piece))
+        for piece in pieces
+    ]
+
+
+def typed_target(text: str) -> PendingTarget:
+    """Name a bare sequence by its content, so that results never replace others'."""
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return PendingTarget(f"query-{digest[:8]}", partial(parse_sequence, text))
+
+
+def _guarded(given: str | os.PathLike[str]) -> list[PendingTarget]:
+    return _or_failing(split_name(os.fspath(given))[0], partial(_targets_of, given))
+
+
+def _or_failing(
+    name: str, find: Callable[[], list[PendingTarget]]
+) -> list[PendingTarget]:
+    """Put off an error until its target's turn."""
+
+    def fail(error: InputError) -> Query:
+        raise error
+
+    try:
+        return find()
+    except InputError as error:
+        return [PendingTarget(name, partial(fail, error))]
+
+
+def _targets_of(given: str | os.PathLike[str]) -> list[PendingTarget]:
+    # Path's own tests raise on a sequence, which is too long to be a file's name.
+    if os.path.isdir(given):  # noqa: PTH112
+        return _targets_in_folder(Path(given))
+    if isinstance(given, str) and not os.path.exists(given):  # noqa: PTH110
+        if given.lstrip().startswith(">"):
+            return targets_in_file(Source("sequence", given.encode(errors="replace")))
+        if _BARE_SEQUENCE.fullmatch(given):
+            return [typed_target(given)]
+    return targets_in_file(Source.open(os.fspath(given)))
+
+
+def _targets_in_folder(folder: Path) -> list[PendingTarget]:
+    groups = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        stem, suffix = split_name(path.name)
+        is_ours = suffix in _FASTA_SUFFIXES | _ALIGNMENT_SUFFIXES
+        if is_ours and not path.name.startswith(".") and not path.is_dir():
+            groups[stem].append(path)
+    if not groups:
+        raise InputError(f"{folder}: holds no FASTA or alignment file")
+    return [
+        target
+        for stem, paths in groups.items()
+        for target in _or_failing(stem, partial(_targets_of_stem, stem, paths))
+    ]
+
+
+def _targets_of_stem(stem: str, paths: list[Path]) -> list[PendingTarget]:
+    found = [target for path in paths for target in targets_in_file(Source.open(path))]
+    queries = [target.query for target in found if target.query]
+    sources = [target.source for target in found if target.source]
+    if len(queries) <= 1 and len(sources) <= 1:
+        return [
+            PendingTarget(stem, next(iter(queries), None), next(iter(sources), None))
+        ]
+    if len(paths) == 1:
+        return found
+    raise InputError(
+        f"{', '.join(map(str, paths))}: files with one stem are one target, but these "
+        f"hold {len(queries)} queries and {len(sources)} alignments; move some"
+    )
+
+
+def _is_alignment(source: Source, layout: Layout) -> bool:
+    if layout.is_interleaved or source.suffix in _ALIGNMENT_SUFFIXES:
+        return True
+    if any(map(_shows_alignment, read_pieces(source, layout))):
+        return True
+    first, *second = islice(read_pieces(source, layout), 2)
+    if layout is Layout.FLAT and second:
+        clean_query(source, first)
+        raise source.error(
+            second[0].line,
+            "several lines with no header and no gap: for one sequence add a first "
+            "line >NAME; for an alignment use the suffix .aln",
+        )
+    return False
+
+
+def _shows_alignment(piece: Piece) -> bool:
+    return bool(_GAP.search(piece.text)) or piece.name in ("ss_pred", "ss_dssp")
+
+
+def _with_distinct_names(targets: list[PendingTarget]) -> Iterator[PendingTarget]:
+    taken: set[str] = set()  # Folded, since some file systems ignore case.
+    copies: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+    for target in targets:
+        name = base = safe_name(target.name)
+        while name.casefold() in taken:
+            name = f"{base}_{next(copies[base])}"
+        taken.add(name.casefold())
+        yield replace(target, name=name)

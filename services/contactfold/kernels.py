@@ -1,0 +1,18 @@
+"""How hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from contactfold.files import home
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+if not numba.config.CACHE_DIR:
+    numba.config.CACHE_DIR = str(home() / "kernels")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the code on disk, and run without the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=True)(function))

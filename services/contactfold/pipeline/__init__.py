@@ -1,0 +1,1 @@
+"""Each method as one short recipe over the stages, wherever those run."""

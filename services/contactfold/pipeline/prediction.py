@@ -1,0 +1,99 @@
+"""The result of a recipe."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactfold.evaluation.summary import Evaluation
+from contactfold.options import Method, Settings
+from contactfold.protein.alignment import Profile
+from contactfold.protein.contacts import Contact, ContactMap
+from contactfold.protein.distogram import Distogram
+from contactfold.protein.target import Target
+from contactfold.report.picture import draw_map
+
+
+@dataclass(eq=False, repr=False)
+class Prediction:
+    """One target's contacts, with the record of how they were made.
+
+    Attributes:
+        depth: The rows of the input alignment; 1 for a bare sequence.
+        insertions: Its residues that fell outside the query's columns.
+        distogram: Distances and angles, from `fusion`.
+        profile: Neff, frequencies and conservation, if there were homologues.
+        evaluation: The comparison with a native, if one was given.
+        seconds: The time of each stage.
+        runtime: The device, threads and models of each stage.
+    """
+
+    name: str
+    settings: Settings
+    contacts: ContactMap
+    depth: int = 1
+    insertions: int = 0
+    distogram: Distogram | None = None
+    profile: Profile | None = None
+    evaluation: Evaluation | None = None
+    seconds: dict[str, float] = field(default_factory=dict)
+    runtime: dict[str, dict[str, str]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, target: Target, settings: Settings, contacts: ContactMap
+    ) -> "Prediction":
+        """Start from what is known of the input."""
+        return cls(
+            target.name,
+            settings,
+            contacts,
+            target.alignment.depth,
+            target.insertions,
+            warnings=[*target.warnings],
+        )
+
+    @property
+    def sequence(self) -> str:
+        """The query."""
+        return self.contacts.sequence
+
+    @property
+    def score(self) -> NDArray[np.float32]:
+        """Symmetric float32 [L, L], indexed from 0."""
+        return self.contacts.score
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether `score` is a calibrated probability, or only a ranking."""
+        return self.settings.method is Method.FUSION
+
+    @property
+    def used_only_query(self) -> bool:
+        """Whether the scores owe nothing to homologues."""
+        return self.settings.method is Method.FUSION
+
+    @property
+    def neff(self) -> float:
+        """The effective number of sequences."""
+        return self.profile.neff if self.profile else 1.0
+
+    def top(self, count: int | None = None) -> list[Contact]:
+        """Return the best `count` pairs (5L if None) at separation 6 or more."""
+        return self.contacts.top(count)
+
+    def png(self) -> bytes:
+        """Draw the map, against the native if there is one."""
+        return draw_map(
+            self.contacts,
+            f"{self.name}: {self.settings.method}",
+            is_probability=self.is_probability,
+            distances=self.evaluation.native.distances if self.evaluation else None,
+        )
+
+    _repr_png_ = png
+
+    def __repr__(self) -> str:
+        size = f"{len(self.sequence)} residues"
+        return f"<Prediction {self.name}: {self.settings.method}, {size}>"

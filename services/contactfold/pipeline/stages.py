@@ -1,0 +1,45 @@
+"""The stages as a recipe sees them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from contactfold.classification import stage as classification
+from contactfold.coevolution import stage as coevolution
+from contactfold.options import Hardware
+
+Request = TypeVar("Request")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Request, Result]):
+    """A stateless step: its result depends on its request alone."""
+
+    name: str
+    compute: Callable[[Request, Hardware], Result]
+    warm_up: Callable[[Hardware], None]
+
+
+COEVOLUTION = Stage("coevolution", coevolution.coevolve, coevolution.warm_up)
+CLASSIFICATION = Stage(
+    "classification", classification.classify, classification.warm_up
+)
+STAGES: tuple[Stage[Any, Any], ...] = (COEVOLUTION, CLASSIFICATION)
+
+
+class Runner(Protocol):
+    """Gets a stage's result: here, from a service, or from an earlier attempt."""
+
+    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+        """Return the result of `request`."""
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """Runs every stage in this process."""
+
+    hardware: Hardware
+
+    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+        return stage.compute(request, self.hardware)

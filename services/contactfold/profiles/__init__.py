@@ -1,0 +1,1 @@
+"""Sequence weights and column statistics of an alignment."""

@@ -1,0 +1,83 @@
+"""A query with its homologues, and what they say about each position."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactfold import limits
+from contactfold.errors import InputError
+from contactfold.protein.alphabet import GAP, LETTERS, decode
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Homologues, cut down to the positions of the query.
+
+    Attributes:
+        rows: uint8 [depth, L] codes of `LETTERS`. Row 0 is the query, with no gap.
+    """
+
+    rows: NDArray[np.uint8]
+
+    def __post_init__(self) -> None:
+        if self.rows.ndim != 2 or self.rows.dtype != np.uint8 or not self.rows.size:
+            raise InputError("alignment: expected uint8 [depth, L], not empty")
+        check_size("alignment", *self.rows.shape)
+        if self.rows.max() >= len(LETTERS):
+            raise InputError(f"alignment: codes must be below {len(LETTERS)}")
+        if GAP in self.rows[0]:
+            raise InputError("alignment: the first row is the query, and has a gap")
+
+    @property
+    def query(self) -> str:
+        """The first row's letters."""
+        return decode(self.rows[0])
+
+    @property
+    def depth(self) -> int:
+        """The number of rows, with the query and any duplicates."""
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """An alignment's columns, with near-duplicate rows sharing one vote.
+
+    Attributes:
+        neff: The effective number of sequences: the sum of the rows' weights.
+        frequencies: float32 [L, 21], over `AMINO_ACIDS` and then the gap.
+    """
+
+    neff: float
+    frequencies: NDArray[np.float32]
+
+    @property
+    def conservation(self) -> NDArray[np.float32]:
+        """Float32 [L]: 1 - entropy / log 20 of the amino acids; 0 if there is none."""
+        residues = self.frequencies[:, :GAP]
+        totals = residues.sum(1, keepdims=True)
+        shares = np.divide(
+            residues, totals, out=np.full_like(residues, 1 / GAP), where=totals > 0
+        )
+        entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(1)
+        return np.asarray(np.clip(1 - entropy / np.log(GAP), 0, 1), np.float32)
+
+
+def check_size(place: str, depth: int, length: int) -> None:
+    """Refuse a sequence or alignment that is past the limits."""
+    if length > limits.MAX_RESIDUES:
+        raise InputError(
+            f"{place}: {length:,} residues, and the limit is {limits.MAX_RESIDUES:,}; "
+            "split the protein into domains"
+        )
+    if depth > (most := max_depth(length)):
+        raise InputError(
+            f"{place}: more than {most:,} rows, the limit at {length:,} residues; "
+            "filter the alignment first"
+        )
+
+
+def max_depth(length: int) -> int:
+    """Return the most rows that an alignment of `length` residues may have."""
+    return min(limits.MAX_ROWS, limits.MAX_ALIGNMENT_CELLS // max(length, 1))
