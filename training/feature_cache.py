@@ -31,17 +31,20 @@ class FeatureCache:
         device = torch.device("cpu")
         model = loading.load(ESM2_650M, device, loading.fastest_number_type(device))
 
-        def store(chain: Chain) -> None:
-            features = sequence_features(model, chain.sequence)
-            rows, columns = np.tril_indices(len(chain.sequence))
-            self._save(chain, "embedding", features.embedding)
-            self._save(chain, "maps", features.maps.permute(1, 2, 0)[rows, columns])
+        def compute(chain: Chain) -> None:
+            self.store(chain, sequence_features(model, chain.sequence))
 
         # In order of length, so that kernels tuned to one shape are reused.
         missing.sort(key=lambda chain: len(chain.sequence))
         with single_core_workers() as workers:
-            for _ in track(workers.map(store, missing), "ESM-2", total=len(missing)):
+            for _ in track(workers.map(compute, missing), "ESM-2", total=len(missing)):
                 pass
+
+    def store(self, chain: Chain, features: SequenceFeatures) -> None:
+        """Keep one chain's features. The maps come last, and mark it as done."""
+        rows, columns = np.tril_indices(len(chain.sequence))
+        self._save(chain, "embedding", features.embedding)
+        self._save(chain, "maps", features.maps.permute(1, 2, 0)[rows, columns])
 
     def crop(self, chain: Chain, positions: NDArray[np.int64]) -> SequenceFeatures:
         """Return the features of the residues at `positions` [n] and of their pairs."""

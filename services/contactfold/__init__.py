@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING, Any
 from contactfold.errors import ContactfoldError, InputError, UnavailableError
 
 if TYPE_CHECKING:
+    from contactfold.api.client import Client
     from contactfold.api.evaluating import compare, evaluate
     from contactfold.api.predicting import Failure, predict, predict_all
     from contactfold.pipeline.prediction import Prediction
+    from contactfold.rpc.gateway_client import Job
+    from contactfold.rpc.security import Credentials
 
 __all__ = [
+    "Client",
     "ContactfoldError",
+    "Credentials",
     "Failure",
     "InputError",
+    "Job",
     "Prediction",
     "UnavailableError",
     "compare",
@@ -26,7 +32,10 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Client": "api.client",
+    "Credentials": "rpc.security",
     "Failure": "api.predicting",
+    "Job": "rpc.gateway_client",
     "Prediction": "pipeline.prediction",
     "compare": "api.evaluating",
     "evaluate": "api.evaluating",

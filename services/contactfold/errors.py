@@ -9,8 +9,28 @@ class InputError(ContactfoldError, ValueError):
     """A file, sequence or option cannot be used; the message says where and why."""
 
 
+class NotFoundError(InputError):
+    """The caller has no job with that id."""
+
+
+class ConflictError(InputError):
+    """An idempotency key was used before, for another request."""
+
+
+class PreconditionError(ContactfoldError):
+    """The request is sound, but the job or server is in no state to meet it."""
+
+
+class AuthenticationError(ContactfoldError, PermissionError):
+    """The server does not know the caller."""
+
+
 class UnavailableError(ContactfoldError, ConnectionError):
     """Something that the work needs cannot be reached now; a later try may pass."""
+
+
+class BusyError(UnavailableError):
+    """The server has no room for the request now."""
 
 
 class CancelledError(ContactfoldError):

@@ -52,6 +52,30 @@ class Format(StrEnum):
     PNG = "png"
 
 
+class Service(StrEnum):
+    """What a server can run."""
+
+    ALL = "all"
+    GATEWAY = "gateway"
+    COEVOLUTION = "coevolution"
+    CLASSIFICATION = "classification"
+
+
+class JobState(StrEnum):
+    """Where a job on a server stands."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it will never change again."""
+        return self not in (JobState.QUEUED, JobState.RUNNING)
+
+
 @dataclass(frozen=True)
 class Settings:
     """What is asked for. It travels with a request."""
@@ -83,6 +107,23 @@ class Hardware:
             choose("device", Device, device),
             choose("number_type", NumberType, number_type),
         )
+
+
+@dataclass(frozen=True)
+class JobPolicy:
+    """The operator's choices for jobs.
+
+    Attributes:
+        database_url: PostgreSQL or SQLite; None for a file under `CONTACTFOLD_HOME`.
+        concurrency: How many of each caller's jobs a gateway runs at once.
+        max_unfinished: How many jobs each caller may have queued or running.
+        retention_seconds: How long ended jobs stay; None for until deleted.
+    """
+
+    database_url: str | None
+    concurrency: int
+    max_unfinished: int
+    retention_seconds: float | None
 
 
 def choose(option: str, choices: type[Choice], name: str) -> Choice:

@@ -5,10 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, wraps
 from pathlib import Path
-from typing import ParamSpec
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
+from contactfold import progress
 from contactfold.api.natives import Natives, PathLike
-from contactfold.errors import CancelledError, InputError, UnavailableError
+from contactfold.errors import (
+    AuthenticationError,
+    CancelledError,
+    InputError,
+    UnavailableError,
+)
 from contactfold.evaluation.native import match_native
 from contactfold.evaluation.summary import Evaluation
 from contactfold.formats.source import Source
@@ -18,14 +24,18 @@ from contactfold.pipeline import recipes
 from contactfold.pipeline.outputs import Output
 from contactfold.pipeline.prediction import Prediction
 from contactfold.pipeline.stages import Embedded
-from contactfold.protein.target import Target
 from contactfold.resources import usable_memory
 from contactfold.threads import in_threads
 
+if TYPE_CHECKING:
+    from contactfold.rpc.gateway_client import GatewayClient, Job
+
 Options = ParamSpec("Options")
+Outcome = TypeVar("Outcome")
 
 # What the largest permitted target needs, so that any mix of targets fits.
 _BYTES_PER_LANE = 6 * 2**30
+_REMOTE_LANES = 4
 
 
 @dataclass(frozen=True)
@@ -45,21 +55,36 @@ class Batch:
     use_alignment: bool
     natives: Natives | None
     output: Output | None
-    predict: Callable[[Target, Settings], Prediction]
+    engine: "Embedded | GatewayClient"
     lanes: int
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __iter__(self) -> Iterator[Prediction | Failure]:
-        return in_threads("targets", self._attempt, self.targets, self.lanes)
+        attempt = partial(_or_failure, self.run)
+        return in_threads("targets", attempt, self.targets, self.lanes)
+
+    def submit(self) -> "Iterator[Job | Failure]":
+        """Store each target as a job on the server, instead of waiting for it."""
+        attempt = partial(_or_failure, self.submit_one)
+        return map(attempt, progress.track("targets", self.targets))
+
+    def only(self) -> PendingTarget:
+        """Return the target, of which there must be one."""
+        if len(self) > 1:
+            raise InputError(f"the input holds {len(self)} targets: use predict_all")
+        return self.targets[0]
 
     def run(self, pending: PendingTarget) -> Prediction:
         """Read, predict, evaluate and write one target."""
         target, native = pending.load(use_alignment=self.use_alignment), None
         if self.natives:
             native = match_native(target.sequence, *self.natives.chains(target.name))
-        prediction = self.predict(target, self.settings)
+        if isinstance(self.engine, Embedded):
+            prediction = recipes.predict(target, self.settings, self.engine)
+        else:
+            prediction = self.engine.predict_target(target, self.settings)
         if native:
             prediction.evaluation = Evaluation.of(
                 target.name, prediction.contacts, native
@@ -68,13 +93,23 @@ class Batch:
             self.output.write(prediction)
         return prediction
 
-    def _attempt(self, pending: PendingTarget) -> Prediction | Failure:
-        try:
-            return self.run(pending)
-        except (CancelledError, UnavailableError):
-            raise  # No other target would do better.
-        except Exception as error:
-            return Failure(pending.name, error)
+    def submit_one(self, pending: PendingTarget, key: str | None = None) -> "Job":
+        """Read one target, and store it as a job under an idempotency key."""
+        if isinstance(self.engine, Embedded) or self.output or self.natives:
+            raise InputError("a job needs a server, and takes no output or native")
+        target = pending.load(use_alignment=self.use_alignment)
+        return self.engine.submit_target(target, self.settings, key)
+
+
+def _or_failure(
+    work: Callable[[PendingTarget], Outcome], pending: PendingTarget
+) -> Outcome | Failure:
+    try:
+        return work(pending)
+    except (AuthenticationError, CancelledError, UnavailableError):
+        raise  # No other target would do better.
+    except Exception as error:
+        return Failure(pending.name, error)
 
 
 def predict_all(
@@ -93,6 +128,7 @@ def predict_all(
     threads: int | None = None,
     device: str = "auto",
     number_type: str = "auto",
+    server: "str | GatewayClient | None" = None,
 ) -> Batch:
     """Predict many targets: iterate for a `Prediction` or a `Failure` for each.
 
@@ -111,6 +147,7 @@ def predict_all(
         threads: How many cores to use; all by default.
         device: `auto`, `cpu` or `cuda`.
         number_type: `auto`, `int8`, `bfloat16` or `float32`.
+        server: A gateway's `HOST:PORT`, or a `Client`. Its hardware is then used.
     """
     if msa and no_msa:
         raise InputError("msa and no_msa exclude each other")
@@ -120,19 +157,30 @@ def predict_all(
     hardware = Hardware.chosen(threads, device, number_type)
     listed = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     targets = find_targets(listed, Source.open(os.fspath(msa)) if msa else None)
-    # A core for each of several targets is quicker than all cores for one.
-    lanes = min(hardware.threads, len(targets) // 4, usable_memory() // _BYTES_PER_LANE)
-    lanes = max(lanes, 1)
-    runner = Embedded(replace(hardware, threads=hardware.threads // lanes))
+    engine, lanes = _remote(server) if server else _embedded(hardware, len(targets))
     return Batch(
         targets,
         settings,
         use_alignment=not no_msa,
         natives=Natives(native, chain) if native else None,
         output=Output.prepared(Path(output), format, top) if output else None,
-        predict=partial(recipes.predict, runner=runner),
+        engine=engine,
         lanes=lanes,
     )
+
+
+def _embedded(hardware: Hardware, targets: int) -> tuple[Embedded, int]:
+    """Give each of several targets a core, which is quicker than all cores to one."""
+    lanes = max(
+        min(hardware.threads, targets // 4, usable_memory() // _BYTES_PER_LANE), 1
+    )
+    return Embedded(replace(hardware, threads=hardware.threads // lanes)), lanes
+
+
+def _remote(server: "str | GatewayClient") -> "tuple[GatewayClient, int]":
+    from contactfold.rpc.gateway_client import GatewayClient
+
+    return GatewayClient(server) if isinstance(server, str) else server, _REMOTE_LANES
 
 
 def _for_one_target(plan: Callable[Options, Batch]) -> Callable[Options, Prediction]:
@@ -140,9 +188,7 @@ def _for_one_target(plan: Callable[Options, Batch]) -> Callable[Options, Predict
     def predict(*inputs: Options.args, **options: Options.kwargs) -> Prediction:
         """Predict one target's contacts. It takes the arguments of `predict_all`."""
         batch = plan(*inputs, **options)
-        if len(batch) > 1:
-            raise InputError(f"the input holds {len(batch)} targets: use predict_all")
-        return batch.run(batch.targets[0])
+        return batch.run(batch.only())
 
     return predict
 

@@ -35,13 +35,6 @@ class ClassificationRequest:
         if not self.sequence or not set(self.sequence) <= {*AMINO_ACIDS, "X"}:
             raise InputError("sequence: expected the 20 amino acids or X, in capitals")
 
-    @property
-    def memory(self) -> int:
-        """About the most bytes that the work holds at once, the models aside."""
-        length = len(self.sequence)
-        window = _BYTES_PER_WINDOW_PAIR * min(length, WINDOW) ** 2
-        return window + _BYTES_PER_EXAMINED_PAIR * length * reach(length)
-
 
 @dataclass(frozen=True, eq=False)
 class Classification:
@@ -73,6 +66,13 @@ def classify(request: ClassificationRequest, hardware: Hardware) -> Classificati
         "language_model": f"{checkpoint.repository}@{checkpoint.revision}",
     }
     return Classification(score, distogram, runtime)
+
+
+def memory(request: ClassificationRequest) -> int:
+    """Estimate the most bytes that the work holds at once, the models aside."""
+    length = len(request.sequence)
+    window = _BYTES_PER_WINDOW_PAIR * min(length, WINDOW) ** 2
+    return window + _BYTES_PER_EXAMINED_PAIR * length * reach(length)
 
 
 def warm_up(hardware: Hardware) -> None:

@@ -51,7 +51,12 @@ NumberType = Annotated[
     options.NumberType,
     Option(help="For ESM-2; auto is the quickest here.", rich_help_panel=_HARDWARE),
 ]
+Server = Annotated[
+    str | None,
+    Option(help="A gateway to use.", metavar="HOST:PORT", show_default=False),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
 ALL_FORMATS = ",".join(options.Format)
+DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_OUTPUT = Path("results")

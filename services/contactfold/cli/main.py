@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import contactfold
-from contactfold.cli import evaluate, predict
+from contactfold.cli import evaluate, jobs, predict, serve
 from contactfold.cli.console import describe, exit_code, say
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app = typer.Typer(
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
+app.command()(serve.serve)
+app.add_typer(jobs.app, name="jobs")
 
 
 def _print_version(asked: bool) -> None:

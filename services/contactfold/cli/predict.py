@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from contactfold.cli import flags
 from contactfold.cli.console import describe, exit_code, say, showing_progress
+from contactfold.errors import InputError
 from contactfold.options import Device, Format, Method, Model, NumberType
 
 if TYPE_CHECKING:
@@ -44,10 +45,17 @@ def predict(
     threads: flags.Threads = None,
     device: flags.Device = Device.AUTO,
     number_type: flags.NumberType = NumberType.AUTO,
+    server: flags.Server = None,
+    detach: Annotated[
+        bool, Option("--detach", help="Store jobs on the server, and print their ids.")
+    ] = False,
 ) -> None:
     """Predict which residues of each protein touch."""
     from contactfold.api.predicting import Failure, predict_all
+    from contactfold.pipeline.prediction import Prediction
 
+    if detach and (native or not server):
+        raise InputError("--detach needs --server, and takes no --native")
     batch = predict_all(
         inputs or [],
         msa=msa,
@@ -57,21 +65,24 @@ def predict(
         seed=seed,
         native=native,
         chain=chain,
-        output=output,
+        output=None if detach else output,
         format=format,
         top=top,
         threads=threads,
         device=device,
         number_type=number_type,
+        server=server,
     )
-    assert batch.output
     failures = []
     with showing_progress():
-        for outcome in batch:
+        for outcome in batch.submit() if detach else batch:
             if isinstance(outcome, Failure):
                 failures.append(outcome)
-            else:
+            elif isinstance(outcome, Prediction):
+                assert batch.output
                 show(outcome, batch.output, in_full=len(batch) == 1)
+            else:
+                print(outcome.id, flush=True)
     finish(failures, len(batch))
 
 

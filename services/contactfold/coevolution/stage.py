@@ -30,18 +30,9 @@ class CoevolutionRequest:
             raise InputError(f"method: {self.method} is not a coevolution method")
         if (length := len(self.alignment.query)) > limits.MAX_COUPLED_RESIDUES:
             raise InputError(
-                f"alignment: {length:,} residues, and {self.method} takes at most "
-                f"{limits.MAX_COUPLED_RESIDUES:,}; split it into domains"
+                f"method: {self.method} takes at most {limits.MAX_COUPLED_RESIDUES:,} "
+                f"residues, not {length:,}; split the alignment into domains"
             )
-
-    @property
-    def memory(self) -> int:
-        """About the most bytes that the work holds at once."""
-        depth, length = self.alignment.depth, len(self.alignment.query)
-        cells = min(depth, limits.MAX_WEIGHED_ROWS) * length
-        if self.method is Method.GREMLIN:
-            return depth * length + 32 * cells + (GAP**2 + 64) * length**2
-        return depth * length + 4 * cells + (40 * length**2 if self.method else 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +71,15 @@ def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
         None if raw is None else without_average_product(raw),
         {"device": gpu or "cpu", "threads": str(threads)},
     )
+
+
+def memory(request: CoevolutionRequest) -> int:
+    """Estimate the most bytes that the work holds at once."""
+    depth, length = request.alignment.depth, len(request.alignment.query)
+    cells = min(depth, limits.MAX_WEIGHED_ROWS) * length
+    if request.method is Method.GREMLIN:
+        return depth * length + 32 * cells + (GAP**2 + 64) * length**2
+    return depth * length + 4 * cells + (40 * length**2 if request.method else 0)
 
 
 def warm_up(hardware: Hardware) -> None:

@@ -6,7 +6,7 @@ import math
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from contactfold.protein.contacts import ContactMap
 CONTACT_SUFFIXES = (".npz", ".csv", ".rr", ".mat", ".psicov", ".con")
 _RR_KEYWORD = re.compile(r"(PFRMAT|TARGET|AUTHOR|METHOD|REMARK|MODEL|RMODE)(\s|$)")
 _SCORE_COLUMNS = ("score", "cn", "probability")
+_MOST_TITLE_LINES = 10
 _MAX_NPY_BYTES = 8 * limits.MAX_RESIDUES**2 + 2**10
 
 Line = tuple[int, str]
@@ -39,17 +40,21 @@ def read_contacts(source: Source, query: str | None = None) -> ContactMap:
     """Read a prediction. `query` is its sequence, for a file that does not hold it."""
     if source.suffix == ".npz":
         return _from_matrix(source, *_npz(source), query)
-    rest = (line for line in source.lines() if not line[1].startswith("#"))
-    first = next(rest, None)
-    if first is None:
+    lines = (line for line in source.lines() if not line[1].startswith("#"))
+    top = list(islice(lines, _MOST_TITLE_LINES))
+    if not top:
         raise source.error(None, "empty: it holds no contacts")
-    lines = chain([first], rest)
-    if "," in first[1] or ";" in first[1] or first[1].lower().startswith("i\t"):
-        return _from_pairs(source, list(_table(source, lines)), query)
-    words = first[1].split()
+    for place, header in enumerate(top):
+        if delimiter := _header_delimiter(header[1]):
+            rows = _table(source, header, delimiter, chain(top[place + 1 :], lines))
+            return _from_pairs(source, list(rows), query)
+    first, words = top[0], top[0][1].split()
+    if source.suffix == ".csv" or ("," in first[1] and not _RR_KEYWORD.match(first[1])):
+        raise source.unreadable(*first, "expected a header with i, j and score")
     if len(words) > 6 and not words[0].isalpha():
-        return _from_matrix(source, _matrix(source, lines, len(words)), None, query)
-    sequence, pairs = _pair_list(source, lines)
+        matrix = _matrix(source, chain(top, lines), len(words))
+        return _from_matrix(source, matrix, None, query)
+    sequence, pairs = _pair_list(source, chain(top, lines))
     return _from_pairs(source, pairs, _agreed(source, sequence, query))
 
 
@@ -82,31 +87,42 @@ def _matrix(source: Source, lines: Iterator[Line], width: int) -> NDArray[np.flo
     return np.array(rows)
 
 
-def _table(source: Source, lines: Iterator[Line]) -> Iterator[_Pair]:
-    """Read named columns. Spreadsheets that write decimal commas part them by `;`."""
-    number, header = next(lines)
-    delimiter = max(",;\t", key=header.count)
+def _cells(line: str, delimiter: str) -> list[str]:
+    limited = line[: csv.field_size_limit()]
+    row = next(csv.reader([limited], delimiter=delimiter, skipinitialspace=True))
+    # Spreadsheets that part cells by `;` write decimal commas.
+    return [cell.strip().lower().replace(",", ".") for cell in row]
 
-    def cells(line: str) -> list[str]:
-        row = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
-        return [cell.strip().replace(",", ".") for cell in row]
 
-    names = [name.lower() for name in cells(header)]
-    score = next((name for name in _SCORE_COLUMNS if name in names), None)
-    if score is None or not {"i", "j"} <= set(names):
-        raise source.unreadable(number, header, "expected a header with i, j and score")
-    for number, line in lines:
-        row = dict(zip(names, cells(line), strict=False))
-        if any(row.values()):
+def _header_delimiter(line: str) -> str | None:
+    """Return what parts the cells of `line`, if they name the columns that we need."""
+    for delimiter in ",;\t|":
+        names = set(_cells(line, delimiter))
+        if {"i", "j"} <= names and names & set(_SCORE_COLUMNS):
+            return delimiter
+    return None
+
+
+def _table(
+    source: Source, header: Line, delimiter: str, lines: Iterator[Line]
+) -> Iterator[_Pair]:
+    names = _cells(header[1], delimiter)
+    score = next(name for name in _SCORE_COLUMNS if name in names)
+    for line in lines:
+        cells = _cells(line[1], delimiter)
+        if any(cells[len(names) :]):
+            raise source.error(line[0], "more cells than the header has")
+        if any(cells):
+            row = dict(zip(names, cells, strict=False))
             i, j, value = (row.get(name, "") for name in ("i", "j", score))
             letters = [row.get(f"residue_{end}") or row.get(f"a_{end}") for end in "ij"]
-            yield _pair(source, (number, line), i, j, value, *filter(None, letters))
+            yield _pair(source, line, i, j, value, *filter(None, letters))
 
 
 def _pair_list(source: Source, lines: Iterator[Line]) -> tuple[str | None, list[_Pair]]:
     """Read `i j [0 8] score` or plmc's `i A j B 0 score`, and RR's other lines."""
     pairs: list[_Pair] = []
-    letters, is_open, number = "", False, 0
+    letters, is_open, number, width = "", False, 0, 0
     for number, line in lines:
         words = line.split()
         if line == "END" and pairs:
@@ -116,6 +132,8 @@ def _pair_list(source: Source, lines: Iterator[Line]) -> tuple[str | None, list[
             is_open |= words[0] == "PFRMAT"
         elif line.isalpha() and not pairs:
             letters += line
+        elif pairs and len(words) < width:
+            raise source.error(number, f"cut off: expected {width} columns")
         elif len(words) == 6 and words[1].isalpha():
             i, first, j, second, _, score = words
             pairs.append(_pair(source, (number, line), i, j, score, first, second))
@@ -123,6 +141,7 @@ def _pair_list(source: Source, lines: Iterator[Line]) -> tuple[str | None, list[
             pairs.append(_pair(source, (number, line), words[0], words[1], words[-1]))
         else:
             raise source.unreadable(number, line, "expected `i j 0 8 score`")
+        width = len(words)
     if is_open and pairs:
         raise source.error(number, "cut off: an RR file ends with END")
     return parse_sequence(letters, source.name)[0] if letters and pairs else None, pairs

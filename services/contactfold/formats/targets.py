@@ -75,6 +75,23 @@ class PendingTarget:
         return Target(self.name, file.alignment, file.insertions, (*warnings,))
 
 
+class DistinctNames:
+    """Hands out safe names, numbering any that would share a folder."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()  # Folded, since some file systems ignore case.
+        self._copies: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+
+    def claim(self, wanted: str) -> str:
+        """Return the nearest name that is still free."""
+        name = base = safe_name(wanted)
+        while name.casefold() in self._taken:
+            # Room is left for the number, which `safe_name` would otherwise cut off.
+            name = f"{safe_name(base, _MAX_NAME_BYTES - 10)}_{next(self._copies[base])}"
+        self._taken.add(name.casefold())
+        return name
+
+
 def find_targets(
     inputs: Sequence[str | os.PathLike[str]], msa: Source | None = None
 ) -> list[PendingTarget]:
@@ -88,16 +105,17 @@ def find_targets(
         targets = [PendingTarget(msa.stem, source=msa)]
     if not targets:
         raise InputError("no input: give a file, a folder or a sequence")
-    return list(_with_distinct_names(targets))
+    names = DistinctNames()
+    return [replace(target, name=names.claim(target.name)) for target in targets]
 
 
-def safe_name(name: str) -> str:
+def safe_name(name: str, most_bytes: int = _MAX_NAME_BYTES) -> str:
     """Make a record's name fit to be a folder's, on any system."""
-    short = _UNSAFE_IN_NAME.sub("_", name).encode()[:_MAX_NAME_BYTES]
+    short = _UNSAFE_IN_NAME.sub("_", name).encode()[:most_bytes]
     return short.decode(errors="ignore").strip("._-") or "query"
 
 
-def targets_in_file(source: Source) -> list[PendingTarget]:
+def _targets_in_file(source: Source) -> list[PendingTarget]:
     """Return one target for an alignment, or one for each record of a list."""
     layout = detect_layout(source)
     if _is_alignment(source, layout):
@@ -111,7 +129,7 @@ def targets_in_file(source: Source) -> list[PendingTarget]:
     ]
 
 
-def typed_target(text: str) -> PendingTarget:
+def _typed_target(text: str) -> PendingTarget:
     """Name a bare sequence by its content, so that results never replace others'."""
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return PendingTarget(f"query-{digest[:8]}", partial(parse_sequence, text))
@@ -141,10 +159,10 @@ def _targets_of(given: str | os.PathLike[str]) -> list[PendingTarget]:
         return _targets_in_folder(Path(given))
     if isinstance(given, str) and not os.path.exists(given):  # noqa: PTH110
         if given.lstrip().startswith(">"):
-            return targets_in_file(Source("sequence", given.encode(errors="replace")))
+            return _targets_in_file(Source("sequence", given.encode(errors="replace")))
         if _BARE_SEQUENCE.fullmatch(given):
-            return [typed_target(given)]
-    return targets_in_file(Source.open(os.fspath(given)))
+            return [_typed_target(given)]
+    return _targets_in_file(Source.open(os.fspath(given)))
 
 
 def _targets_in_folder(folder: Path) -> list[PendingTarget]:
@@ -164,7 +182,7 @@ def _targets_in_folder(folder: Path) -> list[PendingTarget]:
 
 
 def _targets_of_stem(stem: str, paths: list[Path]) -> list[PendingTarget]:
-    found = [target for path in paths for target in targets_in_file(Source.open(path))]
+    found = [target for path in paths for target in _targets_in_file(Source.open(path))]
     queries = [target.query for target in found if target.query]
     sources = [target.source for target in found if target.source]
     if len(queries) <= 1 and len(sources) <= 1:
@@ -197,14 +215,3 @@ def _is_alignment(source: Source, layout: Layout) -> bool:
 
 def _shows_alignment(piece: Piece) -> bool:
     return bool(_GAP.search(piece.text)) or piece.name in ("ss_pred", "ss_dssp")
-
-
-def _with_distinct_names(targets: list[PendingTarget]) -> Iterator[PendingTarget]:
-    taken: set[str] = set()  # Folded, since some file systems ignore case.
-    copies: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
-    for target in targets:
-        name = base = safe_name(target.name)
-        while name.casefold() in taken:
-            name = f"{base}_{next(copies[base])}"
-        taken.add(name.casefold())
-        yield replace(target, name=name)

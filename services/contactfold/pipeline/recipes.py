@@ -28,8 +28,8 @@ def check(target: Target, settings: Settings) -> None:
         return
     if target.alignment.depth == 1:
         raise InputError(
-            f"{target.name}: method {settings.method} needs an alignment of "
-            "homologues, and there is only the query; give one, or use fusion"
+            f"method: {settings.method} needs an alignment of homologues, and "
+            f"{target.name} is only a query; give one, or use fusion"
         )
     CoevolutionRequest(target.alignment, settings.method, settings.seed)
 

@@ -14,16 +14,26 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Stage(Generic[Request, Result]):
-    """A stateless step: its result depends on its request alone."""
+    """A stateless step: its result depends on its request alone.
+
+    Attributes:
+        memory: Estimates the most bytes that `compute` holds at once.
+    """
 
     name: str
     compute: Callable[[Request, Hardware], Result]
+    memory: Callable[[Request], int]
     warm_up: Callable[[Hardware], None]
 
 
-COEVOLUTION = Stage("coevolution", coevolution.coevolve, coevolution.warm_up)
+COEVOLUTION = Stage(
+    "coevolution", coevolution.coevolve, coevolution.memory, coevolution.warm_up
+)
 CLASSIFICATION = Stage(
-    "classification", classification.classify, classification.warm_up
+    "classification",
+    classification.classify,
+    classification.memory,
+    classification.warm_up,
 )
 STAGES: tuple[Stage[Any, Any], ...] = (COEVOLUTION, CLASSIFICATION)
 

@@ -20,14 +20,17 @@ class Alignment:
 
     rows: NDArray[np.uint8]
 
-    def __post_init__(self) -> None:
-        if self.rows.ndim != 2 or self.rows.dtype != np.uint8 or not self.rows.size:
-            raise InputError("alignment: expected uint8 [depth, L], not empty")
-        check_size("alignment", *self.rows.shape)
-        if self.rows.max() >= len(LETTERS):
-            raise InputError(f"alignment: codes must be below {len(LETTERS)}")
-        if GAP in self.rows[0]:
-            raise InputError("alignment: the first row is the query, and has a gap")
+    @classmethod
+    def checked(cls, place: str, rows: NDArray[np.uint8]) -> "Alignment":
+        """Accept an array from outside; `place` names it in errors."""
+        if rows.ndim != 2 or rows.dtype != np.uint8 or not rows.size:
+            raise InputError(f"{place}: expected uint8 [depth, L], not empty")
+        check_size(place, *rows.shape)
+        if rows.max() >= len(LETTERS):
+            raise InputError(f"{place}: codes must be below {len(LETTERS)}")
+        if GAP in rows[0]:
+            raise InputError(f"{place}: the first row is the query, and has a gap")
+        return cls(rows)
 
     @property
     def query(self) -> str:

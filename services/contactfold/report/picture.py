@@ -1,5 +1,6 @@
-"""The contact map as a PNG, drawn with Pillow: a plotting library takes longer to
-import than `gremlin` takes to run.
+"""The contact map as a PNG.
+
+Pillow draws it: a plotting library takes longer to import than `gremlin` to run.
 """
 
 import io

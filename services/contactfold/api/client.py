@@ -1,0 +1,31 @@
+"""`Client`: the same calls as in this process, made on a server."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from contactfold.api import predicting
+from contactfold.api.natives import PathLike
+from contactfold.api.predicting import Batch
+from contactfold.pipeline.prediction import Prediction
+from contactfold.rpc.gateway_client import GatewayClient, Job
+
+
+class Client(GatewayClient):
+    """A connection to `contactfold serve`. Options are those of `predict_all`."""
+
+    def predict(self, input: PathLike, **options: Any) -> Prediction:
+        """Predict one target while waiting."""
+        return predicting.predict(input, server=self, **options)
+
+    def predict_all(
+        self, inputs: PathLike | Iterable[PathLike], **options: Any
+    ) -> Batch:
+        """Predict many targets, a few at a time."""
+        return predicting.predict_all(inputs, server=self, **options)
+
+    def submit(
+        self, input: PathLike, *, idempotency_key: str | None = None, **options: Any
+    ) -> Job:
+        """Store one target as a job. The same key and request give the same job."""
+        batch = self.predict_all(input, **options)
+        return batch.submit_one(batch.only(), idempotency_key)

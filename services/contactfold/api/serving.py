@@ -1,0 +1,123 @@
+"""Puts a server together from its parts, and runs it until it is told to stop."""
+
+import logging
+import signal
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import TYPE_CHECKING
+
+from contactfold import progress
+from contactfold.errors import CancelledError, InputError
+from contactfold.options import Hardware, JobPolicy, Service
+from contactfold.resources import usable_memory
+from contactfold.rpc.addresses import Address
+from contactfold.rpc.admission import Admission
+from contactfold.rpc.allowance import InputPool
+from contactfold.rpc.codecs import CODECS
+from contactfold.rpc.local import Admitted, stage_handler
+from contactfold.rpc.remote import Workers
+from contactfold.rpc.security import Credentials, ServerSecurity
+from contactfold.rpc.server import Ports, Server
+
+if TYPE_CHECKING:
+    from contactfold.gateway.scheduler import Scheduler
+
+_log = logging.getLogger(__name__)
+
+# The rest is for the models, and for results on their way out.
+_COMPUTING_SHARE, _INPUT_SHARE = 0.6, 0.15
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """What one server process runs, and within which limits.
+
+    Attributes:
+        workers: For the gateway, the addresses of each stage that is not served here.
+        max_input_bytes: For one request, before or after decompression.
+        grace_seconds: How long open work may go on after SIGTERM.
+    """
+
+    services: Collection[Service]
+    ports: Ports
+    security: ServerSecurity
+    hardware: Hardware
+    workers: Mapping[str, Sequence[Address]]
+    jobs: JobPolicy
+    max_input_bytes: int
+    grace_seconds: float
+
+    def serves(self, name: str) -> bool:
+        """Tell whether the stage or gateway `name` runs in this process."""
+        return bool({name, Service.ALL} & set(self.services))
+
+
+def serve(deployment: Deployment) -> None:
+    """Serve until SIGTERM or SIGINT, then drain."""
+    stop, memory = Event(), usable_memory()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    codecs = [codec for name, codec in CODECS.items() if deployment.serves(name)]
+    _check_workers(deployment, has_stages=bool(codecs))
+    server = Server(deployment.ports, deployment.security)
+    hardware = deployment.hardware
+    runner = Admitted(
+        hardware, Admission(hardware.threads, int(_COMPUTING_SHARE * memory))
+    )
+    inputs = InputPool(int(_INPUT_SHARE * memory), deployment.max_input_bytes)
+    server.grpc.add_generic_rpc_handlers(
+        [stage_handler(codec, runner, inputs) for codec in codecs]
+    )
+    names, scheduler = [codec.service for codec in codecs], None
+    if deployment.serves(Service.GATEWAY):
+        name, scheduler = _add_gateway(deployment, server, runner, inputs)
+        names.append(name)
+
+    server.start(names)
+    try:
+        with progress.cancelled_by(stop):
+            for codec in codecs:
+                codec.stage.warm_up(hardware)
+    except CancelledError:
+        return
+    if scheduler:
+        scheduler.start()
+    server.set_ready()
+
+    stop.wait()
+    drained = server.drain(deployment.grace_seconds)
+    if scheduler:
+        scheduler.stop(deployment.grace_seconds)
+    drained.wait()
+    _log.info("stopped")
+
+
+def _check_workers(deployment: Deployment, *, has_stages: bool) -> None:
+    for name in deployment.workers:
+        if deployment.serves(name) or not deployment.serves(Service.GATEWAY):
+            raise InputError(f"{name}: only a gateway without that stage takes workers")
+    if not has_stages and not deployment.workers:
+        options = " and ".join(f"--{name}" for name in CODECS)
+        raise InputError(f"a gateway alone needs workers: give {options}, or serve all")
+
+
+def _add_gateway(
+    deployment: Deployment, server: Server, runner: Admitted, inputs: InputPool
+) -> tuple[str, "Scheduler"]:
+    from contactfold.gateway.routing import Patient, Router
+    from contactfold.gateway.scheduler import Scheduler
+    from contactfold.gateway.servicer import SERVICE, Gateway
+    from contactfold.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
+
+    credentials = Credentials.from_environment()
+    workers = {
+        name: Workers(CODECS[name], addresses, credentials)
+        for name, addresses in deployment.workers.items()
+    }
+    router = Router(runner, set(filter(deployment.serves, CODECS)), workers)
+    scheduler = Scheduler(deployment.jobs, Patient(router))
+    add_GatewayServiceServicer_to_server(
+        Gateway(router, scheduler, inputs), server.grpc
+    )
+    return SERVICE, scheduler

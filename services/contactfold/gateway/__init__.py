@@ -1,0 +1,1 @@
+"""The public service: direct predictions and durable jobs over the pipeline."""

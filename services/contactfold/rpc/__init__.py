@@ -1,0 +1,1 @@
+"""The stages over gRPC: messages, servers and clients. Never imports torch itself."""

@@ -1,0 +1,53 @@
+"""Runs stages in a server's own process, and serves them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import grpc
+
+from contactfold.options import Hardware
+from contactfold.pipeline.stages import Request, Result, Stage
+from contactfold.rpc import metrics
+from contactfold.rpc.admission import Admission
+from contactfold.rpc.allowance import InputPool
+from contactfold.rpc.calls import this_call
+from contactfold.rpc.codecs import Codec
+from contactfold.rpc.streaming import with_progress
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """A runner whose calls take turns at the cores."""
+
+    hardware: Hardware
+    admission: Admission
+
+    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+        call, memory = this_call(), stage.memory(request)
+        with (
+            self.admission.admit((call.caller, call.share), memory) as threads,
+            metrics.STAGE_SECONDS.labels(stage.name).time(),
+        ):
+            return stage.compute(request, replace(self.hardware, threads=threads))
+
+
+def stage_handler(
+    codec: Codec[Any, Any], runner: Admitted, inputs: InputPool
+) -> grpc.GenericRpcHandler:
+    """Return a stage's service."""
+
+    def handle(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+        with inputs.allowance("array") as allowance:
+            request = codec.decode_request(requests, allowance.reserve)
+            work = partial(runner.run, codec.stage, request)
+            result = yield from with_progress(work, codec.response_type, context)
+        yield from codec.encode_result(result)
+
+    handler: Any = grpc.stream_stream_rpc_method_handler(
+        handle, codec.request_type.FromString, codec.response_type.SerializeToString
+    )
+    return grpc.method_handlers_generic_handler(
+        codec.service, {codec.method.name: handler}
+    )

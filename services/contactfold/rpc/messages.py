@@ -1,0 +1,80 @@
+"""Our types to and from the messages that several services share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from typing import Any
+
+from contactfold import progress
+from contactfold.errors import InputError, UnavailableError
+from contactfold.options import Choice, Method, Model, Settings
+from contactfold.protein.distogram import Distogram
+from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
+from contactfold.v1 import common_pb2, gateway_pb2
+
+Part = dict[str, Any]
+"""One field of a streamed response's `part`, such as {"summary": ...}."""
+
+
+def to_enum(choice: Method | Model) -> Any:
+    """Return the protos' value of the same name."""
+    return getattr(common_pb2, f"{type(choice).__name__.upper()}_{choice.name}")
+
+
+def from_enum(field: str, value: int, default: Choice) -> Choice:
+    """Return our choice of the same name, or `default` if the field is unset."""
+    for choice in type(default):
+        if value == to_enum(choice):  # type: ignore[arg-type]
+            return choice
+    if value:
+        raise InputError(f"{field}: {value} is not a value that this server knows")
+    return default
+
+
+def to_options(settings: Settings) -> gateway_pb2.Options:
+    """Convert settings for the wire."""
+    return gateway_pb2.Options(
+        method=to_enum(settings.method),
+        model=to_enum(settings.model),
+        seed=settings.seed,
+    )
+
+
+def from_options(options: gateway_pb2.Options) -> Settings:
+    """Convert options from the wire, filling in the defaults."""
+    return Settings(
+        from_enum("options.method", options.method, Settings.method),
+        from_enum("options.model", options.model, Settings.model),
+        options.seed,
+    )
+
+
+def distogram_arrays(distogram: Distogram) -> Arrays:
+    """Name each array after its field."""
+    return {field.name: getattr(distogram, field.name) for field in fields(Distogram)}
+
+
+def distogram_from(arrays: Arrays) -> Distogram:
+    """Undo `distogram_arrays`."""
+    return Distogram(**{field.name: arrays[field.name] for field in fields(Distogram)})
+
+
+def array_parts(arrays: Arrays) -> Iterator[Part]:
+    """Stream arrays as parts of a response."""
+    return ({"array": chunk} for chunk in to_chunks(arrays))
+
+
+def collect(responses: Iterable[Any]) -> tuple[Any, Arrays]:
+    """Read a streamed result's summary and arrays, passing its progress on."""
+    summary, assembler = None, Assembler()
+    for response in responses:
+        match response.WhichOneof("part"):
+            case "progress":
+                report = response.progress
+                progress.report(report.activity, report.done, report.total)
+            case "summary":
+                summary = response.summary
+            case "array":
+                assembler.add(response.array)
+    if summary is None:
+        raise UnavailableError("the result ended before its summary")
+    return summary, assembler.arrays()

@@ -1,0 +1,51 @@
+import os
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from benchmarks.synthetic import coupled_rows, flat_text
+from contactfold.cli.main import main
+
+settings.register_profile(
+    "quick",
+    max_examples=60,
+    deadline=None,
+    derandomize=True,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    for name in [name for name in os.environ if name.startswith("CONTACTFOLD_")]:
+        if name != "CONTACTFOLD_TEST_ALL":
+            del os.environ[name]
+    # Kept between runs, so that kernels compile and weights convert only once.
+    os.environ["CONTACTFOLD_HOME"] = str(config.cache.mkdir("contactfold"))
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit:
+            main([str(argument) for argument in arguments])
+        return Ran(exit.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def family(tmp_path):
+    """An alignment in which positions 1-4 covary with 37-40."""
+    path = tmp_path / "family.aln"
+    path.write_text(flat_text(coupled_rows(300, 40)[0]))
+    return path

@@ -1,0 +1,182 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from scipy.stats import entropy
+
+from benchmarks.synthetic import coupled_rows
+from contactfold.coevolution import potts
+from contactfold.coevolution.correction import without_average_product
+from contactfold.coevolution.mutual_information import mutual_information
+from contactfold.coevolution.products import DenseProducts, SparseProducts
+from contactfold.coevolution.stage import CoevolutionRequest, coevolve
+from contactfold.options import Hardware, Method
+from contactfold.profiles import weights
+from contactfold.profiles.weights import weigh
+from contactfold.protein.alignment import Alignment
+from contactfold.protein.alphabet import encode
+
+
+def weighted(depth, length, seed=0):
+    return weigh(Alignment(coupled_rows(depth, length, seed, pairs=2)[0]))
+
+
+@pytest.mark.parametrize(("depth", "length"), [(1, 1), (50, 5), (1100, 15), (60, 601)])
+def test_weights_agree_with_hamming_distances(depth, length):
+    rng = np.random.default_rng(length)
+    rows = rng.integers(0, 20, (4, length), np.uint8)[rng.integers(0, 4, depth)]
+    rows[1:][rng.random((depth - 1, length)) < 0.11] = 20
+    neighbours = (cdist(rows, rows, "hamming") <= 0.2 + 1e-9).sum(1)
+    assert weigh(Alignment(rows), threads=2).weights == pytest.approx(1 / neighbours)
+
+
+def test_profile_counts_duplicates_once():
+    profile = weigh(
+        Alignment(np.array([*map(encode, ["AC", "AC", "AD", "A-"])]))
+    ).profile()
+    assert profile.neff == 3
+    assert profile.frequencies[1, [1, 2, 20]] == pytest.approx([1 / 3] * 3)
+    assert profile.conservation == pytest.approx([1, 1 - np.log(2) / np.log(20)])
+
+
+def test_a_deep_alignment_is_sampled_by_seed_and_keeps_its_query(monkeypatch):
+    monkeypatch.setattr(weights, "MAX_WEIGHED_ROWS", 20)
+    alignment = Alignment(coupled_rows(100, 12)[0])
+    first, again, other = (weigh(alignment, seed=seed).states for seed in (1, 1, 2))
+    assert first.shape == (20, 12)
+    assert (first[0] == alignment.rows[0]).all()
+    assert (first == again).all()
+    assert (first != other).any()
+
+
+def test_mutual_information_agrees_with_scipy():
+    rows = weighted(80, 6)
+
+    def joint_entropy(*columns):
+        counts = Counter()
+        for states, weight in zip(rows.states[:, columns], rows.weights, strict=True):
+            counts[tuple(states)] += float(weight)
+        return entropy(list(counts.values()))
+
+    expected = [
+        [joint_entropy(i) + joint_entropy(j) - joint_entropy(i, j) for j in range(6)]
+        for i in range(6)
+    ]
+    assert mutual_information(rows, 2) == pytest.approx(np.array(expected), abs=1e-5)
+
+
+def test_average_product_correction_follows_its_definition():
+    raw = np.random.default_rng(0).random((5, 5), np.float32)
+    raw += raw.T
+    others = raw[~np.eye(5, dtype=bool)].reshape(5, 4)
+    expected = raw[1, 3] - others[1].mean() * others[3].mean() / others.mean()
+    assert without_average_product(raw)[1, 3] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(("depth", "length"), [(30, 7), (2100, 100)])
+def test_sparse_products_equal_dense_ones(depth, length):
+    rows, rng = weighted(depth, length), np.random.default_rng(0)
+    frequencies = rows.profile().frequencies
+    couplings, residuals = (
+        rng.normal(size=(length * 21, 63)),
+        rng.normal(size=(63, depth)),
+    )
+    results = []
+    for products in (
+        SparseProducts(rows, frequencies),
+        DenseProducts(rows, frequencies, "cpu"),
+    ):
+        gradient = products.put(np.ones_like(couplings))
+        products.backward(products.put(residuals), gradient)
+        logits = products.forward(products.put(couplings))
+        results.append(np.append(products.get(logits), products.get(gradient)))
+    np.testing.assert_allclose(*results, atol=2e-3)
+
+
+def test_the_fit_converges_to_the_optimum_found_by_autograd():
+    rows, site = weighted(120, 8), 6
+    profile = rows.profile()
+    model = potts.SiteRegressions(
+        rows, profile, SparseProducts(rows, profile.frequencies)
+    )
+    found = model.fit(range(5, 8), iterations=150)[site - 5]
+
+    states, frequencies = (
+        torch.tensor(rows.states).long(),
+        torch.tensor(profile.frequencies).double(),
+    )
+    design = torch.nn.functional.one_hot(states, 21) - frequencies
+    design[:, site] = 0
+    prior = (frequencies[site] + 0.1 / profile.neff).log()
+    couplings = torch.zeros(8, 21, 21, dtype=torch.float64, requires_grad=True)
+    fields = torch.zeros(21, dtype=torch.float64, requires_grad=True)
+    optimiser = torch.optim.LBFGS(
+        [couplings, fields], max_iter=500, line_search_fn="strong_wolfe"
+    )
+
+    def loss():
+        optimiser.zero_grad()
+        logits = torch.einsum("nja,jab->nb", design, couplings) + prior + fields
+        each = torch.nn.functional.cross_entropy(
+            logits, states[:, site], reduction="none"
+        )
+        total = each @ torch.tensor(rows.weights).double()
+        total = total + model.penalty / 2 * couplings.square().sum()
+        total = total + potts.FIELD_PENALTY / 2 * fields.square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    np.testing.assert_allclose(found, couplings.detach(), atol=5e-3)
+
+
+def test_strengths_are_norms_of_averaged_centred_blocks():
+    rows = weighted(100, 3 * 2)
+    profile = rows.profile()
+    model = potts.SiteRegressions(
+        rows, profile, SparseProducts(rows, profile.frequencies)
+    )
+    block = (model.fit(range(3))[0, 4] + model.fit(range(3, 6))[1, 0].T)[:20, :20] / 2
+    centred = block - block.mean(0) - block.mean(1, keepdims=True) + block.mean()
+    strengths = potts.coupling_strengths(rows)
+    assert (
+        strengths[0, 4]
+        == strengths[4, 0]
+        == pytest.approx(np.linalg.norm(centred), 1e-3)
+    )
+
+
+@pytest.mark.parametrize("method", [Method.GREMLIN, Method.MI])
+def test_planted_pairs_rank_first_on_any_number_of_threads(method):
+    rows, planted = coupled_rows(400, 31)
+    request = CoevolutionRequest(Alignment(rows), method)
+    one, two = (coevolve(request, Hardware(threads)).score for threads in (1, 2))
+    assert (one == two).all()
+    assert (one == one.T).all()
+    best = np.argsort(-np.triu(one), axis=None)[: len(planted)]
+    assert sorted(zip(*np.divmod(best, 31), strict=True)) == planted
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_the_torch_path_gives_the_same_couplings(device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no GPU")
+    rows = weighted(300, 50)
+    ours, theirs = (
+        potts.coupling_strengths(rows, torch_device=d) for d in (None, device)
+    )
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.999
+
+
+@given(st.integers(1, 6), st.integers(1, 8), st.integers(1, 22), st.integers(0, 99))
+def test_degenerate_alignments_give_finite_scores(depth, length, states, seed):
+    rows = np.random.default_rng(seed).integers(0, states, (depth, length), np.uint8)
+    rows[0] %= 20
+    for method in (Method.GREMLIN, Method.MI):
+        result = coevolve(CoevolutionRequest(Alignment(rows), method), Hardware(1))
+        assert np.isfinite(result.score).all()
+        assert np.isfinite(result.profile.conservation).all()

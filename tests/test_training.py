@@ -1,0 +1,70 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+
+from contactfold.classification.features import SequenceFeatures
+from contactfold.classification.network import PairNetwork
+from contactfold.devices import torch_threads
+from tests.samples import random_atoms, random_sequence
+from training import fitting
+from training.chains import Chain
+from training.examples import Crop
+from training.feature_cache import FeatureCache
+from training.validation import mean_precision
+
+CHAINS = [Chain(f"c{k}", random_sequence(44, k), random_atoms(44, k)) for k in range(3)]
+
+
+def telling_features(chain):
+    """Features that give the distances away, so that a few steps can learn them."""
+    distances = torch.tensor(Crop.whole(chain).distances())
+    maps = torch.stack([(12 - distances) * 3, (distances < 8) * 40.0]).to(torch.int8)
+    return SequenceFeatures(maps, torch.zeros(len(distances), 8).half())
+
+
+@pytest.fixture
+def cache(tmp_path):
+    cache = FeatureCache(tmp_path)
+    for chain in CHAINS:
+        cache.store(chain, telling_features(chain))
+    with torch_threads(1):
+        yield cache
+
+
+def test_a_crop_of_the_cache_is_a_crop_of_the_features(cache):
+    positions = np.array([2, 3, 30, 43])
+    maps = telling_features(CHAINS[0]).maps[:, positions][:, :, positions]
+    assert (cache.crop(CHAINS[0], positions).maps == maps).all()
+
+
+def test_training_learns_and_resumes_where_it_stopped(cache, tmp_path, monkeypatch):
+    def fit(network, name):
+        phases = [fitting.Phase(steps=12, crop_size=32, shortest_chain=0)]
+        fitting.fit(network, cache, CHAINS[:2], CHAINS[2:], tmp_path / name, phases)
+        return network.eval()
+
+    def failing_at_step_eight(step, steps):
+        if step == 8:
+            raise KeyboardInterrupt
+        return 4e-3
+
+    torch.manual_seed(0)
+    untrained = PairNetwork(maps=2, embedding_width=8)
+    monkeypatch.setattr(fitting, "_STEPS_PER_CHECKPOINT", 6)
+    monkeypatch.setattr(fitting, "_learning_rate", failing_at_step_eight)
+    with pytest.raises(KeyboardInterrupt):
+        fit(copy.deepcopy(untrained), "stopped")
+    monkeypatch.setattr(fitting, "_learning_rate", lambda *_: 4e-3)
+    resumed = fit(PairNetwork(maps=2, embedding_width=8), "stopped")
+    whole = fit(untrained, "whole")
+
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
+    assert mean_precision(whole, cache, CHAINS[2:]) > 0.9 * min(
+        1, long_contacts(CHAINS[2]) / 44
+    )
+
+
+def long_contacts(chain):
+    return np.triu(Crop.whole(chain).distances() < 8, 24).sum()
