@@ -18,7 +18,7 @@ CONTACTFOLD = (sys.executable, "-m", "contactfold")
 _ANY_PORT = "127.0.0.1:0"
 
 
-def wait_until(condition: Callable[[], Value], seconds: float = 300) -> Value:
+def wait_until(condition: Callable[[], Value], seconds: float = 60) -> Value:
     """Poll until `condition` gives a true value. The bound only ends a hang."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -74,7 +74,7 @@ class ServerProcess:
 
     def wait_for(self, message: str) -> dict[str, Any]:
         """Return the first such entry, once there is one."""
-        wait_until(lambda: self.process.poll() is not None or self.events(message))
+        wait_until(lambda: self.process.poll() is not None or self.events(message), 600)
         if not (entries := self.events(message)):
             raise RuntimeError(f"the server ended:\n{self.log.read_text()}")
         return entries[0]

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks.synthetic import coupled_rows, flat_text
 from contactfold.cli.main import main
+from tests.samples import ROOT, pdb_text, random_atoms
 
 settings.register_profile(
     "quick",
@@ -49,3 +50,13 @@ def family(tmp_path):
     path = tmp_path / "family.aln"
     path.write_text(flat_text(coupled_rows(300, 40)[0]))
     return path
+
+
+@pytest.fixture
+def manual_files(tmp_path, monkeypatch):
+    rows = flat_text(coupled_rows(60, 40)[0]).split()
+    (tmp_path / "family.a3m").write_text("".join(f">row\n{row}\n" for row in rows))
+    (tmp_path / "query.fasta").write_text(f">query\n{rows[0]}\n")
+    (tmp_path / "native.pdb").write_text(pdb_text(rows[0], random_atoms(40)))
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)

@@ -1,6 +1,7 @@
 """Inputs that several test modules use."""
 
 import os
+import re
 from pathlib import Path
 
 import gemmi
@@ -52,3 +53,10 @@ def pdb_text(sequence, atoms, numbers=None, chain="A"):
                     f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           {atom[0]}\n"
                 )
     return "".join(lines)
+
+
+def doc_blocks(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    found = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    assert found
+    return found

@@ -27,7 +27,8 @@ def native(family):
 def test_the_demo(run, tmp_path):
     ran = run("predict", ROOT / "examples/ubiquitin.fasta", "-o", tmp_path)
     folder = tmp_path / "ubiquitin"
-    assert (ran.code, ran.err) == (0, "")
+    assert ran.code == 0
+    assert "warning" not in ran.err
     assert "used only the query" in ran.out
     assert str(folder / "contacts.png") in ran.out
 

@@ -63,7 +63,8 @@ CALCIUM = (
             else line
             for line in PDB.splitlines(keepends=True)
         ),
-        f"MODEL        1\n{PDB}ENDMDL\nMODEL        2\n{pdb_text(SEQUENCE, ATOMS * 2)}ENDMDL\n",
+        f"MODEL        1\n{PDB}ENDMDL\n"
+        f"MODEL        2\n{pdb_text(SEQUENCE, ATOMS * 2)}ENDMDL\n",
         pdb_text(random_sequence(80, 1), random_atoms(80), chain="B") + PDB,
         pdb_text(SEQUENCE, ATOMS, [*range(-5, 25), "24A", "24B", *range(101, 129)]),
     ],

@@ -1,4 +1,4 @@
-"""Real files from other programs. They are not ours to ship, so these may be skipped."""
+"""Real files from other programs. They are not ours to ship, so may be absent."""
 
 import csv
 

@@ -80,6 +80,12 @@ class Database:
             cause = " ".join(str(error.orig).split())
             raise UnavailableError(f"{self.url}: cannot be opened: {cause}") from error
 
+    def close(self) -> None:
+        """End the connections, and let another gateway have the file."""
+        self._engine.dispose()
+        if not self.is_shared:
+            self._lock.release()
+
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """Commit the block, or raise `UnavailableError` if the database is away."""

@@ -3,14 +3,16 @@
 import logging
 import time
 import uuid
+from contextlib import suppress
 from threading import Event, Thread
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
+from contactfold.errors import UnavailableError
 from contactfold.gateway.database import Database, gateways
 from contactfold.gateway.job_run import JobRun
-from contactfold.gateway.store import JobStore
+from contactfold.gateway.store import JobRow, JobStore
 from contactfold.options import JobPolicy, JobState
 from contactfold.pipeline.stages import Runner
 from contactfold.rpc import metrics
@@ -22,6 +24,7 @@ _QUEUE = "jobs"
 # this never changes.
 _VERSION = "1"
 _MAX_RECOVERIES = 25
+_PRIORITIES = 2**31 - 1
 _BEAT_SECONDS, _BEATS_PER_AUDIT = 2.0, 15
 _LEASE_SECONDS = 10.0
 _LIVE = ["ENQUEUED", "PENDING"]
@@ -71,10 +74,15 @@ class Scheduler:
         )
         Thread(target=self._keep_up, name="upkeep", daemon=True).start()
 
-    def enqueue(self, job_id: str, owner: str) -> None:
+    def enqueue(self, job: JobRow) -> None:
         """Queue a stored job. Doing so twice runs it once."""
-        with SetWorkflowID(job_id), SetEnqueueOptions(queue_partition_key=f"/{owner}"):
-            self._queue.enqueue(self._workflow, job_id)
+        # On SQLite, DBOS knows the time of a job only to the second.
+        in_order = 1 + job.number % _PRIORITIES
+        with (
+            SetWorkflowID(job.id),
+            SetEnqueueOptions(queue_partition_key=f"/{job.owner}", priority=in_order),
+        ):
+            self._queue.enqueue(self._workflow, job.id)
         DBOS.wake_queue(_QUEUE)
 
     def stop(self, grace_seconds: float) -> None:
@@ -82,7 +90,8 @@ class Scheduler:
         self.stopping.set()
         DBOS.destroy(workflow_completion_timeout_sec=int(grace_seconds))
         self._stopped.set()
-        self._database.execute(gateways.delete().where(gateways.c.id == self._id))
+        with suppress(UnavailableError):  # The lease would run out by itself.
+            self._database.execute(gateways.delete().where(gateways.c.id == self._id))
 
     def _keep_up(self) -> None:
         beats = 0
@@ -141,4 +150,4 @@ class Scheduler:
         queued = {workflow.workflow_id for workflow in live}
         for job in unfinished:
             if job.id not in queued:
-                self.enqueue(job.id, job.owner)
+                self.enqueue(job)

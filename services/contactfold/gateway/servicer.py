@@ -69,7 +69,7 @@ class Gateway(GatewayServiceServicer):
                 this_call().caller, key, target.name, request
             )
         if job.ended is None:
-            self.scheduler.enqueue(job.id, job.owner)
+            self.scheduler.enqueue(job)
         return pb.SubmitJobResponse(job=_message(job))
 
     def GetJob(self, request: pb.GetJobRequest, context: Context) -> pb.GetJobResponse:

@@ -94,7 +94,7 @@ class JobStore:
 
     def unfinished(self) -> list[JobRow]:
         """List every owner's queued and running jobs, oldest first."""
-        query = sa.select(jobs.c.id, jobs.c.owner).where(_IS_OPEN)
+        query = sa.select(jobs.c.id, jobs.c.owner, jobs.c.number).where(_IS_OPEN)
         return self._database.execute(query.order_by(jobs.c.number))
 
     def count_unfinished(self, *conditions: sa.ColumnElement[bool]) -> int:

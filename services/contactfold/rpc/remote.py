@@ -56,7 +56,8 @@ class Workers(Generic[Request, Result]):
                 is_busy = True
             except (UnavailableError, AuthenticationError) as error:
                 # A refused token is the operator's to mend, and not our caller's.
-                _log.warning("a %s worker is unavailable: %s", name, error)
+                fields = {"stage": name, "cause": str(error)}
+                _log.warning("a worker is unavailable", extra={"fields": fields})
             finally:
                 with self._lock:
                     worker.calls -= 1

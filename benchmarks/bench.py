@@ -1,0 +1,85 @@
+"""What every figure needs: the data, timed commands, and results that are kept."""
+
+import hashlib
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import contactfold
+from contactfold.files import whole_file
+
+Row = dict[str, Any]
+
+
+class Cost(NamedTuple):
+    """What a whole command took."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    """`data` holds `benchmarks/` and `training/`; `work` takes all that is made."""
+
+    data: Path
+    work: Path
+
+    @cached_property
+    def folder(self) -> Path:
+        """The results of this very code and these weights, so that none is stale."""
+        digest = hashlib.sha256()
+        for root in (Path(contactfold.__file__).parent, Path(__file__).parent):
+            for path in sorted([*root.rglob("*.py"), *root.rglob("*.safetensors")]):
+                digest.update(path.read_bytes())
+        folder = self.work / digest.hexdigest()[:12]
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def targets(self, name: str) -> Path:
+        """Return the folder of one benchmark set."""
+        return self.data / "benchmarks" / name
+
+    def kept(self, key: str, measure: Callable[[], Any]) -> Any:
+        """Return what an interrupted run measured under `key`, or measure it now."""
+        path = self.folder / "measured" / f"{key}.json"
+        if not path.exists():
+            value = measure()
+            with whole_file(path) as scratch:
+                scratch.write_text(json.dumps(value))
+        return json.loads(path.read_text())
+
+    def timed(self, *command: object) -> Cost:
+        """Run a whole command, with its output sent to a log."""
+        with (self.folder / "commands.log").open("a") as log:
+            start = time.perf_counter()
+            process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed: see {log.name}")
+        return Cost(
+            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+        )
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    """Lay rows out as a table, as in the docs."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [names, ["---"] * len(names)]
+    lines += [[_cell(row.get(name, "")) for name in names] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.3f}" if abs(value) < 1 else f"{value:.{2 if value < 10 else 1}f}"
