@@ -1,5 +1,5 @@
 """`python -m contactfold`."""
 
-from contactfold.cli.main import main
+from contactfold.cli.main import program
 
-main()
+program()

@@ -1,11 +1,15 @@
 """Choosing where torch computes, and in which floating-point type."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
 from contactfold.errors import InputError
+
+# oneDNN keeps the kernels of each chain length that it meets, at megabytes a length.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 
 
 def choose_device(name: str) -> torch.device:

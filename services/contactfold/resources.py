@@ -1,5 +1,6 @@
 """The cores and memory that this process may use, container limits included."""
 
+import ctypes
 import math
 import os
 from pathlib import Path
@@ -29,6 +30,12 @@ def usable_memory(cgroup: Path = _CGROUP) -> int:
         limits += _numbers(folder / "memory.max")
         limits += _numbers(folder / "memory/memory.limit_in_bytes")
     return min(limits)
+
+
+def return_freed_memory() -> None:
+    """Hand freed pages back. Left alone, glibc keeps each thread's peak for good."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _enclosing_groups(root: Path) -> list[Path]:

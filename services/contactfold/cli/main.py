@@ -1,5 +1,6 @@
 """The `contactfold` program."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -37,6 +38,16 @@ def _program(
     ] = False,
 ) -> None:
     """Predict which residues of a protein touch."""
+
+
+def program() -> None:
+    """Run `main` in a process of its own, which the collector then need not tidy."""
+    # Importing torch or numba makes so many objects that collecting costs 0.3 s.
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -27,6 +27,7 @@ PENALTY_PER_SITE = 0.2
 FIELD_PENALTY = 0.02
 """The same λ for the fields' departure from the log frequencies."""
 _PSEUDOCOUNT = 0.1
+_LARGEST_LEVEL = 32_000
 # No logit moves further than this in a step, beyond which its curvature is no guide.
 _MAX_LOGIT_STEP = 8.0
 
@@ -48,15 +49,18 @@ def coupling_strengths(
         "Potts model", model.fit, blocks, 1 if torch_device else threads
     )
 
-    # The first estimate of (i, j < i) waits here, in a triangle, for the second.
+    # The first estimate of (i, j < i) waits here for the second, in 16 bits.
     first_pair = np.arange(length) * (np.arange(length) - 1) // 2
-    waiting = np.empty((length * (length - 1) // 2, GAP, GAP), np.float16)
+    waiting = np.empty((length * (length - 1) // 2, GAP, GAP), np.int16)
+    units = np.empty((length, 1, 1), np.float32)
     strengths = np.zeros((length, length), np.float32)
     for sites, couplings in zip(blocks, fitted, strict=True):
-        for i, own in zip(sites, couplings[..., :GAP, :GAP], strict=True):
-            waiting[first_pair[i + 1 :] + i] = own[i + 1 :].mT
-            both = (waiting[first_pair[i] : first_pair[i] + i] + own[:i]) / 2
-            strengths[i, :i] = strengths[:i, i] = _centred_norms(both)
+        amino_acids = np.ascontiguousarray(couplings[..., :GAP, :GAP])
+        for i, own in zip(sites, amino_acids, strict=True):
+            units[i] = max(np.abs(own).max() / _LARGEST_LEVEL, 1e-30)
+            waiting[first_pair[i + 1 :] + i] = (own[i + 1 :] / units[i]).mT
+            both = waiting[first_pair[i] : first_pair[i] + i] * units[:i] + own[:i]
+            strengths[i, :i] = strengths[:i, i] = _centred_norms(both) / 2
     return strengths
 
 

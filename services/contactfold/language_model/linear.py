@@ -1,6 +1,7 @@
 """Linear layers in each number type. All take and return float32."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -55,35 +56,43 @@ class Int8Linear:
     """A layer that multiplies bytes, with a range of its own for every token."""
 
     def __init__(self, tensors: Mapping[str, Tensor]) -> None:
-        self._input_scale = tensors["input_scale"]
-        self._input_shift = tensors["input_shift"]
-        self._step = tensors["step"]
-        self._offsets = torch.stack([tensors["row_sum"], tensors["bias"]])
-        self._packed = torch.ops.onednn.qlinear_prepack(tensors["levels"], None)
-        self._zero_points = torch.zeros(len(self._step), dtype=torch.int64)
+        self._tensors = tensors
+        # Packing all layers takes seconds, and only with VNNI is torch quick without.
+        has_vnni = torch.cpu.get_capabilities().get("avx512_vnni")
+        product = _plain_product if has_vnni else _packed_product
+        self._multiply = product(tensors["levels"], tensors["step"])
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        inputs = torch.addcmul(self._input_shift, inputs, self._input_scale)
+        own = self._tensors
+        inputs = torch.addcmul(own["input_shift"], inputs, own["input_scale"])
         lowest = inputs.amin(1, keepdim=True)
         step = (inputs.amax(1, keepdim=True) - lowest).div_(_MAX_INPUT).add_(_TINY)
         # The cast truncates, so half a step is added to round. Torch vectorises
         # the cast to bytes only by way of int32.
-        torch.addcmul(0.5 - lowest / step, inputs, 1 / step, out=inputs)
-        levels = inputs.to(torch.int32).to(torch.uint8)
-        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            qx=levels,
-            x_scale=1.0,
-            x_zero_point=0,
-            qw=self._packed,
-            w_scale=self._step,
-            w_zero_point=self._zero_points,
-            bias=None,
-            output_scale=1.0,
-            output_zero_point=0,
-            output_dtype=torch.float32,
-            post_op_name="none",
-            post_op_args=[],
-            post_op_algorithm="",
-        )
-        row_sum, bias = self._offsets
-        return torch.addcmul(bias, outputs, step, out=outputs).addcmul_(lowest, row_sum)
+        inputs.mul_(1 / step).add_(0.5 - lowest / step)
+        outputs = self._multiply(inputs.to(torch.int32).to(torch.uint8))
+        return outputs.mul_(step).add_(own["bias"]).addr_(lowest[:, 0], own["row_sum"])
+
+
+def _plain_product(levels: Tensor, step: Tensor) -> Callable[[Tensor], Tensor]:
+    """Return a map from uint8 [tokens, inputs] to float32 [tokens, outputs]."""
+    return lambda inputs: torch._int_mm(inputs, levels.T).float().mul_(step)
+
+
+def _packed_product(levels: Tensor, step: Tensor) -> Callable[[Tensor], Tensor]:
+    """Return the same map, with the weights laid out for oneDNN."""
+    return partial(
+        torch.ops.onednn.qlinear_pointwise,
+        x_scale=1.0,
+        x_zero_point=0,
+        qw=torch.ops.onednn.qlinear_prepack(levels, None),
+        w_scale=step,
+        w_zero_point=torch.zeros(len(step), dtype=torch.int64),
+        bias=None,
+        output_scale=1.0,
+        output_zero_point=0,
+        output_dtype=torch.float32,
+        post_op_name="none",
+        post_op_args=[],
+        post_op_algorithm="",
+    )

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import Thread
 from typing import Any
 
 import grpc
 
 from contactfold.options import Hardware
 from contactfold.pipeline.stages import Request, Result, Stage
+from contactfold.resources import return_freed_memory
 from contactfold.rpc import metrics
 from contactfold.rpc.admission import Admission
 from contactfold.rpc.allowance import InputPool
@@ -30,7 +32,11 @@ class Admitted:
             self.admission.admit((call.caller, call.share), memory) as threads,
             metrics.STAGE_SECONDS.labels(stage.name).time(),
         ):
-            return stage.compute(request, replace(self.hardware, threads=threads))
+            try:
+                return stage.compute(request, replace(self.hardware, threads=threads))
+            finally:
+                # Beside the reply, not before it: it can take tens of milliseconds.
+                Thread(target=return_freed_memory, daemon=True).start()
 
 
 def stage_handler(
