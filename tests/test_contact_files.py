@@ -44,6 +44,10 @@ def test_every_format_gives_the_same_contacts(text):
     assert read(text).top(2) == [(1, 8, "M", "R", 7, 0.75), (2, 9, "K", "D", 7, 0.5)]
 
 
+def test_headers_in_words_still_give_the_letters():
+    assert read(CSV.replace("residue_", "Residue "), None).sequence == "MKXXXXXRD"
+
+
 def test_a_domain_numbered_from_its_protein_has_its_own_length():
     assert read("123 M 130 R 0 0.75\n", None).sequence == "MXXXXXXR"
 

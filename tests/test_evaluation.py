@@ -55,6 +55,7 @@ CALCIUM = (
         as_mmcif(PDB),
         gzip.compress(PDB.encode()),
         "\ufeff" + PDB.replace("\n", "\r\n"),
+        PDB.replace(" A ", "\xa0A "),
         PDB + CALCIUM,
         PDB.replace("HIS", "HIE"),
         "".join(
@@ -72,6 +73,7 @@ CALCIUM = (
         "mmcif",
         "gzip",
         "windows",
+        "nbsp",
         "ion",
         "amber",
         "mse",
@@ -106,6 +108,7 @@ def test_a_mutant_domain_of_a_longer_chain():
     ("content", "message"),
     [
         ("", "empty"),
+        (PDB.replace("ATOM", "\x1b[1mATOM", 1), "control codes"),
         (">a\nMKV\n", "no amino acid"),
         (PDB[:-40], "cut off"),
         (as_mmcif(PDB)[:-25], "cut off"),
@@ -118,7 +121,7 @@ def test_a_mutant_domain_of_a_longer_chain():
     ids=lambda value: repr(value[:12]),
 )
 def test_bad_natives_are_refused(content, message):
-    with pytest.raises(InputError, match=f"native: .*{message}"):
+    with pytest.raises(InputError, match=f"native.*: .*{message}"):
         native_of(content)
 
 

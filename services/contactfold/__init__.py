@@ -11,7 +11,7 @@ from contactfold.errors import ContactfoldError, InputError, UnavailableError
 if TYPE_CHECKING:
     from contactfold.api.client import Client
     from contactfold.api.evaluating import compare, evaluate
-    from contactfold.api.predicting import Failure, predict, predict_all
+    from contactfold.api.predicting import Failure, predict, predict_all, save
     from contactfold.pipeline.prediction import Prediction
     from contactfold.rpc.gateway_client import Job
     from contactfold.rpc.security import Credentials
@@ -29,6 +29,7 @@ __all__ = [
     "evaluate",
     "predict",
     "predict_all",
+    "save",
 ]
 
 _MODULES = {
@@ -41,6 +42,7 @@ _MODULES = {
     "evaluate": "api.evaluating",
     "predict": "api.predicting",
     "predict_all": "api.predicting",
+    "save": "api.predicting",
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,6 +66,7 @@ def test_the_documented_client(gateway, manual_files):
     [block], names = doc_blocks("services.md", "python"), {}
     exec(block.replace("127.0.0.1:50051", gateway.address), names)
     assert (len(names["now"].sequence), names["later"].depth) == (76, 60)
+    assert Path("results/family/contacts.csv").exists()
 
 
 def test_errors_are_the_same(client):

@@ -1,4 +1,4 @@
-"""`predict` and `predict_all`."""
+"""`predict`, `predict_all` and `save`."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -167,6 +167,19 @@ def predict_all(
         engine=engine,
         lanes=lanes,
     )
+
+
+def save(
+    prediction: Prediction,
+    output: PathLike,
+    *,
+    format: str | Iterable[str] = tuple(Format),
+    top: int | None = None,
+) -> Path:
+    """Write a prediction's files to `output/NAME/`, and return that folder."""
+    files = Output.prepared(Path(output), format, top)
+    files.write(prediction)
+    return files.path(prediction)
 
 
 def _embedded(hardware: Hardware, targets: int) -> tuple[Embedded, int]:

@@ -60,7 +60,8 @@ def serve(deployment: Deployment) -> None:
         signal.signal(number, lambda *_: stop.set())
     codecs = [codec for name, codec in CODECS.items() if deployment.serves(name)]
     _check_workers(deployment, has_stages=bool(codecs))
-    server = Server(deployment.ports, deployment.security)
+    is_worker = not deployment.serves(Service.GATEWAY)
+    server = Server(deployment.ports, deployment.security, is_worker=is_worker)
     hardware = deployment.hardware
     runner = Admitted(
         hardware, Admission(hardware.threads, int(_COMPUTING_SHARE * memory))
@@ -70,7 +71,7 @@ def serve(deployment: Deployment) -> None:
         [stage_handler(codec, runner, inputs) for codec in codecs]
     )
     names, scheduler = [codec.service for codec in codecs], None
-    if deployment.serves(Service.GATEWAY):
+    if not is_worker:
         name, scheduler = _add_gateway(deployment, server, runner, inputs)
         names.append(name)
 

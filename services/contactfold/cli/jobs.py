@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 app = Typer(no_args_is_help=True, help="Follow and fetch the jobs made by --detach.")
 
-Ids = Annotated[list[str], Argument(metavar="ID...", show_default=False)]
+Ids = Annotated[list[str], Argument(metavar="ID", show_default=False)]
 
 
 @app.callback()

@@ -20,7 +20,7 @@ def predict(
     inputs: Annotated[
         list[str] | None,
         Argument(
-            metavar="INPUT...",
+            metavar="INPUT",
             help="A FASTA file, an alignment, a folder, a bare sequence, or - for "
             "standard input.",
             show_default=False,

@@ -106,7 +106,7 @@ def _header_delimiter(line: str) -> str | None:
 def _table(
     source: Source, header: Line, delimiter: str, lines: Iterator[Line]
 ) -> Iterator[_Pair]:
-    names = _cells(header[1], delimiter)
+    names = [name.replace(" ", "_") for name in _cells(header[1], delimiter)]
     score = next(name for name in _SCORE_COLUMNS if name in names)
     for line in lines:
         cells = _cells(line[1], delimiter)
@@ -156,7 +156,10 @@ def _pair(
         first = second = value = math.nan
     is_whole = first.is_integer() and second.is_integer()
     if not (is_whole and abs(value) <= float(np.finfo(np.float32).max)):
-        raise source.unreadable(*line, "expected two positions and a score")
+        found = f"{i!r:.20}, {j!r:.20} and {score!r:.20}"
+        raise source.unreadable(
+            *line, f"expected two positions and a score, not {found}"
+        )
     if not 1 <= min(first, second) <= max(first, second) <= limits.MAX_RESIDUES:
         raise source.error(
             line[0], f"positions count from 1 to {limits.MAX_RESIDUES:,}"

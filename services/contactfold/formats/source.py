@@ -100,7 +100,7 @@ class Source:
     def unreadable(self, line: int | None, text: str, cause: str) -> InputError:
         """Like `error`, but name the deeper cause if `text` is not text at all."""
         if "\ufffd" in text or not "".join(text.split()).isprintable():
-            cause = "binary data, or text that is not UTF-8; save it as plain text"
+            cause = "binary data, control codes or not UTF-8; save it as plain text"
         return self.error(line, cause)
 
 

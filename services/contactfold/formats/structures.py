@@ -12,6 +12,7 @@ from contactfold.protein.structure import Structure
 
 STRUCTURE_SUFFIXES = (".pdb", ".ent", ".cif", ".mmcif")
 _MMCIF = re.compile(r"^\s*data_", re.MULTILINE | re.IGNORECASE)
+_CONTROL_CODE = re.compile(r"[\x01-\x08\x0e-\x19\x1b]")
 # Names that force fields give to protonation states.
 _FORCE_FIELD_NAMES = {
     "H": ("HID", "HIE", "HIP", "HSD", "HSE", "HSP"),
@@ -30,10 +31,16 @@ def read_chains(source: Source) -> list[Structure]:
     text = source.text()
     if not text.strip():
         raise source.error(None, "empty: it holds no structure")
+    if control := _CONTROL_CODE.search(text):
+        raise source.unreadable(
+            text.count("\n", 0, control.start()) + 1, control[0], ""
+        )
     is_mmcif = _MMCIF.search(text[:10_000])
     try:
         structure = gemmi.read_structure_string(
-            text, format=gemmi.CoorFormat.Mmcif if is_mmcif else gemmi.CoorFormat.Pdb
+            # PDB's columns count bytes, so each character must be one.
+            text.replace("\xa0", " ").encode("ascii", "replace"),
+            format=gemmi.CoorFormat.Mmcif if is_mmcif else gemmi.CoorFormat.Pdb,
         )
     except (RuntimeError, ValueError, IndexError) as error:
         cause = f"cut off or damaged ({' '.join(str(error).split())[:200]})"

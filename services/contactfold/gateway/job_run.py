@@ -81,7 +81,7 @@ class JobRun:
         computed: list[Result] = []
 
         def ensure_stored() -> None:
-            if not retrying(partial(self.store.has, self.job_id, key)):
+            if not retrying(partial(self.store.messages, self.job_id, key)):
                 computed.append(result := self.runner.run(stage, request))
                 retrying(
                     lambda: self.store.put(

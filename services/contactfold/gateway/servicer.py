@@ -19,6 +19,7 @@ from contactfold.pipeline.stages import Runner
 from contactfold.protein.target import Target
 from contactfold.rpc import predictions
 from contactfold.rpc.allowance import Allowance, InputPool
+from contactfold.rpc.arrays import CHUNK_BYTES
 from contactfold.rpc.calls import this_call
 from contactfold.rpc.messages import from_options
 from contactfold.rpc.streaming import with_progress
@@ -126,10 +127,14 @@ class Gateway(GatewayServiceServicer):
         if job.state != JobState.SUCCEEDED:
             why = f"{job.state}: {job.error}" if job.error else job.state
             raise PreconditionError(f"job {job.id} has no result; its state is {why}")
-        stored = self.scheduler.store.read(job.id, RESULT, pb.GetJobResultResponse)
-        prediction = predictions.decode_prediction(stored)
-        for part in predictions.encode_prediction(prediction, request.view):
-            yield pb.GetJobResultResponse(**part)
+        store = self.scheduler.store
+        with self.inputs.allowance() as allowance:
+            # The result is held packed, unpacked, and once more while it is ranked.
+            allowance.claim(3 * CHUNK_BYTES * store.messages(job.id, RESULT))
+            stored = store.read(job.id, RESULT, pb.GetJobResultResponse)
+            prediction = predictions.decode_prediction(stored)
+            for part in predictions.encode_prediction(prediction, request.view):
+                yield pb.GetJobResultResponse(**part)
 
     def _own(self, job_id: str) -> JobRow:
         return self.scheduler.store.get(job_id, this_call().caller)

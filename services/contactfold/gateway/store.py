@@ -107,10 +107,10 @@ class JobStore:
         with self._database.transaction() as connection:
             _update_open(connection, job_id, activity=activity, done=done, total=total)
 
-    def has(self, job_id: str, key: str) -> bool:
-        """Tell whether a value is stored."""
-        query = sa.select(values.c.position).where(*_of(job_id, key)).limit(1)
-        return bool(self._database.execute(query))
+    def messages(self, job_id: str, key: str) -> int:
+        """Count a value's messages: none if it is not stored."""
+        query = sa.select(sa.func.count()).where(*_of(job_id, key))
+        return int(self._database.execute(query)[0][0])
 
     def put(self, job_id: str, key: str, messages: Iterable[Message]) -> None:
         """Store a value, unless the job has ended."""

@@ -72,6 +72,6 @@ class Allowance:
         pool = self.pool
         with pool.lock:
             if size > 0 and pool.used > self.held and pool.used + size > pool.capacity:
-                raise BusyError("the server holds too much input now; try again")
+                raise BusyError("the server holds too much data now; try again")
             pool.used += size
             self.held += size

@@ -24,7 +24,7 @@ from contactfold.protein.alignment import Alignment, Profile
 from contactfold.rpc import messages
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
 from contactfold.v1 import classification_pb2, coevolution_pb2
-from contactfold.v1.common_pb2 import Runtime
+from contactfold.v1.common_pb2 import METHOD_UNSPECIFIED, Runtime
 
 
 class Codec(ABC, Generic[Request, Result]):
@@ -94,7 +94,9 @@ class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
     ]
 
     def _split_request(self, request: CoevolutionRequest) -> tuple[Message, Arrays]:
-        method = messages.to_enum(request.method) if request.method else 0
+        method = (
+            messages.to_enum(request.method) if request.method else METHOD_UNSPECIFIED
+        )
         head = coevolution_pb2.CoevolveRequest(method=method, seed=request.seed)
         return head, {"rows": request.alignment.rows}
 

@@ -26,10 +26,16 @@ _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
 class Guard(grpc.ServerInterceptor):
-    """Wraps each handler, so that servicers only translate."""
+    """Wraps each handler, so that servicers only translate.
 
-    def __init__(self, security: ServerSecurity, ready: Event) -> None:
-        self._security, self._ready = security, ready
+    Only a worker honours shares, which its gateway names. On a gateway, a caller
+    could make up shares to get more turns.
+    """
+
+    def __init__(
+        self, security: ServerSecurity, ready: Event, *, is_worker: bool
+    ) -> None:
+        self._security, self._ready, self._is_worker = security, ready, is_worker
         self._open_calls: Counter[str] = Counter()
         self._lock = Lock()
 
@@ -69,7 +75,8 @@ class Guard(grpc.ServerInterceptor):
         start, code, status = time.monotonic(), grpc.StatusCode.CANCELLED, None
         try:
             caller = self._security.identify(headers.get("authorization", ""), context)
-            call = Call(caller, headers.get(SHARE_HEADER, ""), call.request_id)
+            share = headers.get(SHARE_HEADER, "") if self._is_worker else ""
+            call = Call(caller, share, call.request_id)
             with serving(call), self._counted(method, caller):
                 yield
             code = grpc.StatusCode.OK

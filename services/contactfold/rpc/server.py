@@ -46,13 +46,15 @@ class Ports:
 class Server:
     """Add services to `grpc`, then `start`, `set_ready` and at last `drain`."""
 
-    def __init__(self, ports: Ports, security: ServerSecurity) -> None:
+    def __init__(
+        self, ports: Ports, security: ServerSecurity, *, is_worker: bool = False
+    ) -> None:
         credentials = security.credentials(ports.listen)
         self._ready, self._health = Event(), health.HealthServicer()
         self._services: Sequence[str] = ()
         self.grpc = grpc.server(
             ThreadPoolExecutor(_MAX_CALLS),
-            interceptors=[Guard(security, self._ready)],
+            interceptors=[Guard(security, self._ready, is_worker=is_worker)],
             options=_OPTIONS,
             maximum_concurrent_rpcs=_MAX_CALLS,
         )
