@@ -13,6 +13,16 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def in_own_thread(work: Callable[[], Result]) -> Result:
+    """Run `work` in a thread that ends with it.
+
+    A thread that has used torch keeps its OpenMP team. Once the teams outnumber the
+    cores, idle or not, OpenMP stops spinning and the models take half as long again.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(copy_context().run, work).result()
+
+
 def in_threads(
     activity: str, work: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> Generator[Result, None, None]:
@@ -21,6 +31,9 @@ def in_threads(
     So memory stays bounded. If the caller stops, work under way stops at its next
     progress report.
     """
+    if threads == 1:
+        yield from map(work, progress.track(activity, items))
+        return
     abandoned, ahead = Event(), 2 * threads
     pool = ThreadPoolExecutor(threads)
 

@@ -4,6 +4,7 @@ import logging
 import signal
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from contactfold.rpc.local import Admitted, stage_handler
 from contactfold.rpc.remote import Workers
 from contactfold.rpc.security import Credentials, ServerSecurity
 from contactfold.rpc.server import Ports, Server
+from contactfold.threads import in_own_thread
 
 if TYPE_CHECKING:
     from contactfold.gateway.scheduler import Scheduler
@@ -79,7 +81,7 @@ def serve(deployment: Deployment) -> None:
     try:
         with progress.cancelled_by(stop):
             for codec in codecs:
-                codec.stage.warm_up(hardware)
+                in_own_thread(partial(codec.stage.warm_up, hardware))
     except CancelledError:
         return
     if scheduler:

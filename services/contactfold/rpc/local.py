@@ -17,6 +17,7 @@ from contactfold.rpc.allowance import InputPool
 from contactfold.rpc.calls import this_call
 from contactfold.rpc.codecs import Codec
 from contactfold.rpc.streaming import with_progress
+from contactfold.threads import in_own_thread
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Admitted:
             metrics.STAGE_SECONDS.labels(stage.name).time(),
         ):
             try:
-                return stage.compute(request, replace(self.hardware, threads=threads))
+                hardware = replace(self.hardware, threads=threads)
+                return in_own_thread(partial(stage.compute, request, hardware))
             finally:
                 # Beside the reply, not before it: it can take tens of milliseconds.
                 Thread(target=return_freed_memory, daemon=True).start()
