@@ -21,7 +21,7 @@ from contactfold.protein.alignment import Profile
 from contactfold.protein.alphabet import GAP, STATES
 from contactfold.threads import in_threads
 
-ITERATIONS = 6
+ITERATIONS = 8
 PENALTY_PER_SITE = 0.2
 """Times L - 1, this is λ in the penalty λ/2 ‖couplings‖²."""
 FIELD_PENALTY = 0.02
