@@ -61,7 +61,7 @@ class Fusion:
         pairs = torch.from_numpy(np.argwhere(pairs_in_range(length, 1, reach(length))))
         kept = []
         for chunk in progress.track("distogram", pairs.split(_PAIRS_AT_ONCE)):
-            i, j = chunk.T
+            i, j = chunk.numpy().T
             entries = band[i, j - i]
             logits = self.network.distance_logits(*entries.unbind(1))
             score[i, j] = score[j, i] = contact_log_odds(logits).sigmoid().cpu().numpy()

@@ -61,7 +61,8 @@ class Esm2:
     def _rotation(self, tokens: int) -> Tensor:
         """Return rotary positions as complex64 [tokens, 1, head width / 2]."""
         pairs = self.checkpoint.width // self.checkpoint.heads // 2
-        frequencies = _ROTARY_BASE ** (-torch.arange(pairs) / pairs)
+        # The published weights hold these rounded to 16 bits.
+        frequencies = (_ROTARY_BASE ** (-torch.arange(pairs) / pairs)).half().float()
         angles = torch.arange(tokens)[:, None, None] * frequencies
         return torch.polar(torch.ones_like(angles), angles)
 
