@@ -7,7 +7,13 @@ from contextlib import suppress
 from threading import Event, Thread
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos import (
+    DBOS,
+    DBOSPortableJSONSerializer,
+    SetEnqueueOptions,
+    SetWorkflowID,
+    WorkflowStatus,
+)
 
 from contactfold.errors import UnavailableError
 from contactfold.gateway.database import Database, gateways
@@ -28,7 +34,8 @@ _PRIORITIES = 2**31 - 1
 _BEAT_SECONDS, _BEATS_PER_AUDIT = 2.0, 15
 _LEASE_SECONDS = 10.0
 _LIVE = ["ENQUEUED", "PENDING"]
-_OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_GIVEN_UP = "MAX_RECOVERY_ATTEMPTS_EXCEEDED"
+_OVER = ["SUCCESS", "ERROR", "CANCELLED", _GIVEN_UP]
 
 
 class Scheduler:
@@ -117,9 +124,7 @@ class Scheduler:
 
     def _adopt_orphans(self) -> None:
         """Requeue silent gateways' jobs. A mistake costs time only: a job ends once."""
-        running = DBOS.list_workflows(
-            status="PENDING", load_input=False, load_output=False
-        )
+        running = _workflows(["PENDING"])
         silent = gateways.c.last_seen < time.time() - _LEASE_SECONDS
         self._database.execute(gateways.delete().where(silent))
         alive = {row.id for row in self._database.execute(sa.select(gateways.c.id))}
@@ -130,11 +135,9 @@ class Scheduler:
 
     def _tidy(self) -> None:
         """Forget finished workflows, and jobs past their retention."""
-        over = DBOS.list_workflows(
-            status=_OVER, limit=1000, load_input=False, load_output=False
-        )
+        over = _workflows(_OVER, limit=1000)
         for workflow in over:
-            if workflow.status == _OVER[-1]:
+            if workflow.status == _GIVEN_UP:
                 cause = f"the gateway was lost {_MAX_RECOVERIES} times while it ran"
                 self.store.end(workflow.workflow_id, JobState.FAILED, error=cause)
         if over:
@@ -146,8 +149,13 @@ class Scheduler:
     def _audit(self) -> None:
         """Queue any job with no workflow: a crash may come between the two writes."""
         unfinished = self.store.unfinished()
-        live = DBOS.list_workflows(status=_LIVE, load_input=False, load_output=False)
-        queued = {workflow.workflow_id for workflow in live}
+        queued = {workflow.workflow_id for workflow in _workflows(_LIVE)}
         for job in unfinished:
             if job.id not in queued:
                 self.enqueue(job)
+
+
+def _workflows(statuses: list[str], limit: int | None = None) -> list[WorkflowStatus]:
+    return DBOS.list_workflows(
+        status=statuses, limit=limit, load_input=False, load_output=False
+    )
