@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from benchmarks.synthetic import coupled_rows, flat_text
 from contactfold.cli.main import main
 from tests.samples import ROOT, pdb_text, random_atoms
+from tests.search.databases import fasta_text
 
 settings.register_profile(
     "quick",
@@ -24,6 +25,13 @@ def pytest_configure(config):
             del os.environ[name]
     # Kept between runs, so that kernels compile and weights convert only once.
     os.environ["CONTACTFOLD_HOME"] = str(config.cache.mkdir("contactfold"))
+
+
+@pytest.fixture(autouse=True)
+def own_searches(tmp_path, monkeypatch):
+    """Keep searches and databases apart from other tests' and runs'."""
+    for module in ("aligning", "databases"):
+        monkeypatch.setattr(f"contactfold.api.{module}.home", lambda: tmp_path / "home")
 
 
 class Ran(NamedTuple):
@@ -53,7 +61,15 @@ def family(tmp_path):
 
 
 @pytest.fixture
-def manual_files(tmp_path, monkeypatch):
+def database(tmp_path):
+    """A FASTA file that holds relatives of ubiquitin."""
+    path = tmp_path / "proteins.fasta"
+    path.write_text(fasta_text())
+    return path
+
+
+@pytest.fixture
+def manual_files(tmp_path, database, monkeypatch):
     rows = flat_text(coupled_rows(60, 40)[0]).split()
     (tmp_path / "family.a3m").write_text("".join(f">row\n{row}\n" for row in rows))
     (tmp_path / "query.fasta").write_text(f">query\n{rows[0]}\n")

@@ -7,15 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
+from sklearn.covariance import graphical_lasso
 
 from benchmarks.synthetic import coupled_rows
-from contactfold.coevolution import potts
+from contactfold import limits
+from contactfold.coevolution import potts, psicov
 from contactfold.coevolution.correction import without_average_product
+from contactfold.coevolution.graphical_lasso import GraphicalLasso
 from contactfold.coevolution.mutual_information import mutual_information
 from contactfold.coevolution.products import DenseProducts, SparseProducts
-from contactfold.coevolution.stage import CoevolutionRequest, coevolve
+from contactfold.coevolution.stage import COUPLING_METHODS, CoevolutionRequest, coevolve
+from contactfold.errors import InputError
 from contactfold.options import Hardware, Method
-from contactfold.profiles import weights
 from contactfold.profiles.weights import weigh
 from contactfold.protein.alignment import Alignment
 from contactfold.protein.alphabet import encode
@@ -37,14 +40,14 @@ def test_weights_agree_with_hamming_distances(depth, length):
 def test_profile_counts_duplicates_once():
     profile = weigh(
         Alignment(np.array([*map(encode, ["AC", "AC", "AD", "A-"])]))
-    ).profile()
+    ).profile
     assert profile.neff == 3
     assert profile.frequencies[1, [1, 2, 20]] == pytest.approx([1 / 3] * 3)
     assert profile.conservation == pytest.approx([1, 1 - np.log(2) / np.log(20)])
 
 
 def test_a_deep_alignment_is_sampled_by_seed_and_keeps_its_query(monkeypatch):
-    monkeypatch.setattr(weights, "MAX_WEIGHED_ROWS", 20)
+    monkeypatch.setattr(limits, "MAX_WEIGHED_ROWS", 20)
     alignment = Alignment(coupled_rows(100, 12)[0])
     first, again, other = (weigh(alignment, seed=seed).states for seed in (1, 1, 2))
     assert first.shape == (20, 12)
@@ -80,7 +83,7 @@ def test_average_product_correction_follows_its_definition():
 @pytest.mark.parametrize(("depth", "length"), [(30, 7), (2100, 100)])
 def test_sparse_products_equal_dense_ones(depth, length):
     rows, rng = weighted(depth, length), np.random.default_rng(0)
-    frequencies = rows.profile().frequencies
+    frequencies = rows.profile.frequencies
     couplings, residuals = (
         rng.normal(size=(length * 21, 63)),
         rng.normal(size=(63, depth)),
@@ -99,7 +102,7 @@ def test_sparse_products_equal_dense_ones(depth, length):
 
 def test_the_fit_converges_to_the_optimum_found_by_autograd():
     rows, site = weighted(120, 8), 6
-    profile = rows.profile()
+    profile = rows.profile
     model = potts.SiteRegressions(
         rows, profile, SparseProducts(rows, profile.frequencies)
     )
@@ -134,9 +137,11 @@ def test_the_fit_converges_to_the_optimum_found_by_autograd():
     np.testing.assert_allclose(found, couplings.detach(), atol=5e-3)
 
 
-def test_strengths_are_norms_of_averaged_centred_blocks():
+@pytest.mark.parametrize("tile", [1, 4, 128])
+def test_strengths_are_norms_of_averaged_centred_blocks(tile, monkeypatch):
+    monkeypatch.setattr(potts, "_SITES_PER_TILE", tile)
     rows = weighted(100, 3 * 2)
-    profile = rows.profile()
+    profile = rows.profile
     model = potts.SiteRegressions(
         rows, profile, SparseProducts(rows, profile.frequencies)
     )
@@ -150,7 +155,31 @@ def test_strengths_are_norms_of_averaged_centred_blocks():
     )
 
 
-@pytest.mark.parametrize("method", [Method.GREMLIN, Method.MI])
+def test_the_covariance_agrees_with_numpy():
+    rows = weighted(90, 5)
+    one_hot = np.eye(21)[rows.states].reshape(90, -1)
+    expected = np.cov(one_hot.T, aweights=rows.weights, bias=True)
+    np.testing.assert_allclose(psicov.covariance(rows, 2), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("penalty", [0.02, 0.15])
+def test_the_graphical_lasso_agrees_with_scikit_learn(penalty):
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=(60, 30))
+    covariance = np.cov((samples + 0.6 * np.roll(samples, 1, axis=1)).T)
+    lasso = GraphicalLasso(covariance.astype(np.float32), group_size=1)
+    densities = [lasso.sweep(penalty) for _ in range(30)]
+    expected = graphical_lasso(covariance, penalty, tol=1e-6, enet_tol=1e-9)[1]
+    np.testing.assert_allclose(lasso.inverse(), expected, atol=2e-3)
+    assert densities[-1] == pytest.approx((expected != 0).mean() - 1 / 30, abs=0.01)
+
+
+def test_psicov_refuses_a_long_chain():
+    with pytest.raises(InputError, match="at most 1,000 residues"):
+        CoevolutionRequest(Alignment(np.zeros((2, 1001), np.uint8)), Method.PSICOV)
+
+
+@pytest.mark.parametrize("method", COUPLING_METHODS)
 def test_planted_pairs_rank_first_on_any_number_of_threads(method):
     rows, planted = coupled_rows(400, 31)
     request = CoevolutionRequest(Alignment(rows), method)
@@ -176,7 +205,7 @@ def test_the_torch_path_gives_the_same_couplings(device):
 def test_degenerate_alignments_give_finite_scores(depth, length, states, seed):
     rows = np.random.default_rng(seed).integers(0, states, (depth, length), np.uint8)
     rows[0] %= 20
-    for method in (Method.GREMLIN, Method.MI):
+    for method in COUPLING_METHODS:
         result = coevolve(CoevolutionRequest(Alignment(rows), method), Hardware(1))
         assert np.isfinite(result.score).all()
         assert np.isfinite(result.profile.conservation).all()

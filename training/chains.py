@@ -1,66 +1,96 @@
-"""The training and validation chains, and which of them a run uses."""
+"""The training and validation structures, and which of them a run uses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from contactfold.errors import InputError
+from contactfold.formats.alignments import read_alignment
+from contactfold.formats.source import Source
 
 _MISSING = -32768
 _ANGSTROMS_PER_UNIT = 0.01
 # A chain's features grow with the square of its length, so above this length only
-# a share is kept, and that share falls with the cube.
-_ALL_KEPT_UP_TO = 175
+# a share is cached, and that share falls with the cube.
+_ALL_CACHED_UP_TO = 175
+_SCRAMBLED_SHARES = (0.12, 0.35)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chain:
     """A solved structure.
 
     Attributes:
-        name: Its PDB entry and chain.
+        name: Its PDB entry and chain, or its family.
         sequence: One letter for each residue.
         atoms: float32 [L, 5, 3]: N, CA, C, O and CB in Å; NaN where missing.
+        profile: uint8 [L, 20]: its family's frequencies, in 255ths.
+        alignment: The file of its homologues.
+        disguise: What ESM-2 650M reads in place of the sequence.
     """
 
     name: str
     sequence: str
     atoms: NDArray[np.float32]
+    profile: NDArray[np.uint8] | None = None
+    alignment: Path | None = None
+    disguise: str | None = None
 
 
 def read_chains(folder: Path, split: str) -> list[Chain]:
     """Read every chain of the `train` or `validation` split."""
-    paths = sorted(folder.glob(f"chains-{split}*.npz"))
-    if not paths:
-        raise InputError(f"{folder}: holds no chains-{split}*.npz")
-    chains = []
-    for path in paths:
-        with np.load(path) as table:
-            ends = table["offsets"][1:-1]
-            units = table["coordinates"]
-            atoms = np.where(units == _MISSING, np.nan, units * _ANGSTROMS_PER_UNIT)
-            chains += [
-                Chain(str(name), letters.tobytes().decode(), coordinates)
-                for name, letters, coordinates in zip(
-                    table["ids"],
-                    np.split(table["sequence"], ends),
-                    np.split(atoms.astype(np.float32), ends),
-                    strict=True,
-                )
-            ]
-    return chains
+    return _read_tables(folder, f"chains-{split}*.npz")
 
 
-def training_chains(folder: Path) -> list[Chain]:
-    """Return the fixed part of the training split that the weights are fitted to."""
-    chains = read_chains(folder, "train")
+def read_families(folder: Path, split: str) -> list[Chain]:
+    """Read every structure of the split that comes with an alignment."""
+    return [
+        replace(
+            chain,
+            name=f"family {chain.name}",
+            alignment=folder / "alignments" / f"{chain.name}.aln.xz",
+        )
+        for chain in _read_tables(folder, f"families-{split}.npz")
+    ]
+
+
+@cache
+def homologues(alignment: Path) -> NDArray[np.uint8]:
+    """Return a family's rows: [depth, L]."""
+    return read_alignment(Source.open(alignment)).alignment.rows
+
+
+def disguised(families: list[Chain]) -> list[Chain]:
+    """Scramble a share of the letters that ESM-2 650M reads.
+
+    It knows most of the families, which would leave their alignments nothing to add.
+    """
+    rng, hidden = np.random.default_rng(0), []
+    for family in families:
+        letters = np.array([*family.sequence])
+        scrambled = rng.random(len(letters)) < rng.uniform(*_SCRAMBLED_SHARES)
+        letters[scrambled] = rng.permutation(letters)[scrambled]
+        name = f"{family.name} in disguise"
+        hidden.append(replace(family, name=name, disguise="".join(letters)))
+    return hidden
+
+
+def training_families(folder: Path) -> list[Chain]:
+    """Return the training families, every second one in disguise."""
+    families = read_families(folder, "train")
+    return disguised(families[::2]) + families[1::2]
+
+
+def cached_share(chains: list[Chain]) -> list[Chain]:
+    """Return the fixed part of the training chains that ESM-2 650M reads."""
     draws = np.random.default_rng(0).random(len(chains))
     return [
         chain
         for chain, draw in zip(chains, draws, strict=True)
-        if draw < (_ALL_KEPT_UP_TO / len(chain.sequence)) ** 3
+        if draw < (_ALL_CACHED_UP_TO / len(chain.sequence)) ** 3
     ]
 
 
@@ -72,3 +102,28 @@ def tuning_chains(folder: Path) -> list[Chain]:
 def held_out_chains(folder: Path) -> list[Chain]:
     """Return the other half, on which calibration is reported."""
     return read_chains(folder, "validation")[1::2]
+
+
+def _read_tables(folder: Path, pattern: str) -> list[Chain]:
+    paths = sorted(folder.glob(pattern))
+    if not paths:
+        raise InputError(f"{folder}: holds no {pattern}")
+    chains = []
+    for path in paths:
+        with np.load(path) as table:
+            units, offsets = table["coordinates"], table["offsets"]
+            atoms = np.where(units == _MISSING, np.nan, units * _ANGSTROMS_PER_UNIT)
+            letters, profiles = table["sequence"], table.get("profile")
+            for name, own in zip(
+                table["ids"], map(slice, offsets[:-1], offsets[1:]), strict=True
+            ):
+                has_profile = profiles is not None and profiles[own].any()
+                chains.append(
+                    Chain(
+                        str(name),
+                        letters[own].tobytes().decode(),
+                        atoms[own].astype(np.float32),
+                        profiles[own] if has_profile else None,
+                    )
+                )
+    return chains

@@ -1,15 +1,15 @@
 """The state of a training run, stored without pickle."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import nn
 from torch.optim import Optimizer
 
 from contactfold.files import whole_file
+from contactfold.language_model.loading import by_folder
 
 
 def save(
@@ -28,10 +28,7 @@ def restore(path: Path, network: nn.Module, optimisers: Sequence[Optimizer]) -> 
     """Load the stored state, if there is one, and return the steps already taken."""
     if not path.exists():
         return 0
-    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    for key, tensor in load_file(path).items():
-        group, _, name = key.rpartition("/")
-        groups[group][name] = tensor
+    groups = by_folder(load_file(path))
     network.load_state_dict(groups["network"])
     for number, optimiser in enumerate(optimisers):
         whole = optimiser.state_dict()

@@ -1,4 +1,4 @@
-"""Crops of chains with their true geometry, and the loss on one."""
+"""Crops of chains with their evidence and true geometry, and the loss on one."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from contactfold.classification.network import PairNetwork, contact_log_odds
+from contactfold.classification.covariation import covariation
+from contactfold.classification.network import Evidence, PairNetwork, contact_log_odds
 from contactfold.devices import mixed_precision
+from contactfold.options import Model
 from contactfold.protein import distogram, geometry
 from contactfold.protein.alphabet import encode
 from contactfold.protein.contacts import MIN_SEPARATION, pairs_in_range
-from training.chains import Chain
+from training.chains import Chain, homologues
 from training.feature_cache import FeatureCache
+from training.simulation import simulate
 
 _IGNORED = -100
 _ORIENTED_PAIRS = 768
@@ -47,28 +50,54 @@ class Crop:
         letters = "".join(self.chain.sequence[place] for place in self.positions)
         return geometry.contact_distances(self.chain.atoms[self.positions], letters)
 
-    def encode(
-        self, network: PairNetwork, cache: FeatureCache
-    ) -> tuple[Tensor, Tensor]:
-        """Run the network on the cached features."""
-        codes = encode(self.chain.sequence)[self.positions]
-        encoded: tuple[Tensor, Tensor] = network(
-            cache.crop(self.chain, self.positions),
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A crop, and the evidence that the network is given for it.
+
+    Attributes:
+        depth: The most rows of alignment. They are simulated if the chain has none.
+    """
+
+    crop: Crop
+    model: Model = Model.LARGE
+    depth: int = 1
+
+    def evidence(self, cache: FeatureCache, rng: np.random.Generator) -> Evidence:
+        """Gather the network's input."""
+        chain, positions = self.crop.chain, self.crop.positions
+        codes = encode(chain.sequence)[positions]
+        return Evidence(
+            self.model,
+            cache.crop(chain, positions, self.model),
             torch.from_numpy(codes).long(),
-            torch.from_numpy(self.positions),
+            torch.from_numpy(positions),
+            covariation(self._rows(codes, rng), torch.device("cpu")),
         )
-        return encoded
+
+    def _rows(
+        self, query: NDArray[np.uint8], rng: np.random.Generator
+    ) -> NDArray[np.uint8]:
+        chain, positions = self.crop.chain, self.crop.positions
+        if self.depth > 1 and chain.alignment:
+            rows = homologues(chain.alignment)
+            others = 1 + rng.permutation(len(rows) - 1)[: self.depth - 1]
+            return rows.take(np.append(0, others), 0).take(positions, 1)
+        if self.depth > 1 and chain.profile is not None:
+            profile, distances = chain.profile[positions], self.crop.distances()
+            return simulate(query, profile, distances, self.depth, rng)
+        return query[None]
 
 
 def crop_loss(
-    network: PairNetwork, cache: FeatureCache, crop: Crop, rng: np.random.Generator
+    network: PairNetwork, crop: Crop, evidence: Evidence, rng: np.random.Generator
 ) -> Tensor:
     """Return the weighted cross-entropies of everything that the network predicts."""
     distances = crop.distances()
     near = distances < distogram.DISTANCE_EDGES[-2]
     i, j = rng.permutation(np.argwhere(np.triu(near, 1)))[:_ORIENTED_PAIRS].T
     with mixed_precision(torch.device("cpu")):
-        pairs, torsions = crop.encode(network, cache)
+        pairs, torsions = network(evidence)
         distance = network.distance_logits(pairs, pairs.transpose(0, 1))
         omega, theta, phi = network.orientation_logits(pairs[i, j], pairs[j, i])
 

@@ -1,7 +1,8 @@
-"""ESM-2's features of each chain, computed once and kept on disk."""
+"""ESM-2's features of each chain. The large model's are kept on disk."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,14 @@ from rich.progress import track
 from contactfold.classification.features import SequenceFeatures, sequence_features
 from contactfold.files import whole_file
 from contactfold.language_model import loading
-from contactfold.language_model.checkpoints import ESM2_650M
+from contactfold.language_model.checkpoints import CHECKPOINTS
+from contactfold.language_model.esm import Esm2
+from contactfold.options import Model
 from training.chains import Chain
 from training.workers import single_core_workers
+
+# The small model reads this many residues on either side of a crop.
+_MARGIN = 16
 
 
 @dataclass(frozen=True)
@@ -28,11 +34,12 @@ class FeatureCache:
         missing = [chain for chain in chains if not self._path(chain, "maps").exists()]
         if not missing:
             return
-        device = torch.device("cpu")
-        model = loading.load(ESM2_650M, device, loading.fastest_number_type(device))
+        model = _loaded(Model.LARGE)
 
         def compute(chain: Chain) -> None:
-            self.store(chain, sequence_features(model, chain.sequence))
+            self.store(
+                chain, sequence_features(model, chain.disguise or chain.sequence)
+            )
 
         # In order of length, so that kernels tuned to one shape are reused.
         missing.sort(key=lambda chain: len(chain.sequence))
@@ -46,8 +53,15 @@ class FeatureCache:
         self._save(chain, "embedding", features.embedding)
         self._save(chain, "maps", features.maps.permute(1, 2, 0)[rows, columns])
 
-    def crop(self, chain: Chain, positions: NDArray[np.int64]) -> SequenceFeatures:
+    def crop(
+        self, chain: Chain, positions: NDArray[np.int64], model: Model
+    ) -> SequenceFeatures:
         """Return the features of the residues at `positions` [n] and of their pairs."""
+        if model is Model.SMALL:
+            start = max(positions[0] - _MARGIN, 0)
+            stretch = chain.sequence[start : positions[-1] + 1 + _MARGIN]
+            read, kept = sequence_features(_loaded(model), stretch), positions - start
+            return SequenceFeatures(read.maps[:, kept][..., kept], read.embedding[kept])
         rows = np.maximum.outer(positions, positions)
         pairs = rows * (rows + 1) // 2 + np.minimum.outer(positions, positions)
         maps = np.load(self._path(chain, "maps")).take(pairs, axis=0)
@@ -63,3 +77,9 @@ class FeatureCache:
     def _save(self, chain: Chain, part: str, values: torch.Tensor) -> None:
         with whole_file(self._path(chain, part)) as scratch:
             np.save(scratch, values.numpy())
+
+
+@cache
+def _loaded(model: Model) -> Esm2:
+    device = torch.device("cpu")
+    return loading.load(CHECKPOINTS[model], device, loading.fastest_number_type(device))

@@ -1,80 +1,72 @@
 """The optimisation of the pair network."""
 
 import logging
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim import AdamW, Muon, Optimizer
 
-from contactfold.classification.network import PairNetwork
+from contactfold.classification.network import Evidence, PairNetwork
 from training import checkpoint
-from training.chains import Chain
-from training.examples import Crop, crop_loss
+from training.examples import Crop, Example, crop_loss
 from training.feature_cache import FeatureCache
 from training.validation import mean_precision
 from training.workers import single_core_workers
 
 _log = logging.getLogger(__name__)
 
-_CROPS_PER_STEP = 4
-_LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS = 60
 _DECAYING_SHARE = 0.7
 _STEPS_PER_CHECKPOINT = 100
-_STEPS_PER_VALIDATION = 1000
-
-
-class Phase(NamedTuple):
-    """A run of steps on crops of one size, from chains of at least some length."""
-
-    steps: int
-    crop_size: int
-    shortest_chain: int
-
-
-# Small crops teach the most for their cost; large ones then adapt to long chains.
-PHASES = (Phase(3000, 96, 0), Phase(2000, 128, 60), Phase(600, 224, 110))
+_STEPS_PER_VALIDATION = 2700
 
 
 def fit(
     network: PairNetwork,
     cache: FeatureCache,
-    chains: Sequence[Chain],
-    tuning: Sequence[Chain],
+    batches: Sequence[Sequence[Example]],
+    tuning: Mapping[str, Sequence[Example]],
     state_file: Path,
-    phases: Sequence[Phase] = PHASES,
+    peak_rate: float,
 ) -> None:
     """Train `network`, going on from `state_file` if an earlier run left one."""
     optimisers = _optimisers(network)
     parameters = list(network.parameters())
-    batches = _batches(chains, phases)
     losses = []
 
-    def differentiate(step: int, slot: int) -> tuple[Tensor, ...]:
-        rng = np.random.default_rng([step, slot])
-        loss = crop_loss(network, cache, batches[step][slot], rng)
+    def gather(step: int) -> list[Future[Evidence]]:
+        examples = batches[step] if step < len(batches) else []
+        return [
+            workers.submit(example.evidence, cache, np.random.default_rng([step, slot]))
+            for slot, example in enumerate(examples)
+        ]
+
+    def differentiate(crop: Crop, evidence: Future[Evidence]) -> tuple[Tensor, ...]:
+        rng = np.random.default_rng(crop.positions)
+        loss = crop_loss(network, crop, evidence.result(), rng)
         losses.append(loss.item())
-        return torch.autograd.grad(loss / _CROPS_PER_STEP, parameters)
+        share = loss / len(batches[0])
+        return torch.autograd.grad(share, parameters, materialize_grads=True)
 
     with single_core_workers() as workers:
-        for step in range(
-            checkpoint.restore(state_file, network, optimisers), len(batches)
-        ):
+        first = checkpoint.restore(state_file, network, optimisers)
+        upcoming = gather(first)
+        for step in range(first, len(batches)):
             network.train()
-            gradients = workers.map(
-                partial(differentiate, step), range(_CROPS_PER_STEP)
-            )
+            crops = [example.crop for example in batches[step]]
+            gradients = workers.map(differentiate, crops, upcoming)
+            # Queued behind the gradients, this fills the time that a core would idle.
+            upcoming = gather(step + 1)
             for parameter, *parts in zip(parameters, *gradients, strict=True):
                 parameter.grad = torch.stack(parts).sum(0)
             nn.utils.clip_grad_norm_(parameters, 1.0, error_if_nonfinite=True)
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = _learning_rate(step, len(batches))
+                optimiser.param_groups[0]["lr"] = peak_rate * _pace(step, len(batches))
                 optimiser.step()
 
             done = step + 1
@@ -85,8 +77,9 @@ def fit(
                 )
                 losses.clear()
             if done % _STEPS_PER_VALIDATION == 0 or done == len(batches):
-                precision = mean_precision(network.eval(), cache, tuning)
-                _log.info("step %d: long-range top L %.4f", done, precision)
+                for name, examples in tuning.items():
+                    precision = mean_precision(network.eval(), cache, examples)
+                    _log.info("step %d: top L %.4f on %s", done, precision, name)
 
 
 def _optimisers(network: PairNetwork) -> list[Optimizer]:
@@ -105,25 +98,7 @@ def _optimisers(network: PairNetwork) -> list[Optimizer]:
     ]
 
 
-def _batches(chains: Sequence[Chain], phases: Sequence[Phase]) -> list[list[Crop]]:
-    """Plan every step, visiting each eligible chain once before any twice."""
-    rng = np.random.default_rng(0)
-    batches = []
-    for phase in phases:
-        eligible = [c for c in chains if len(c.sequence) >= phase.shortest_chain]
-        order: list[int] = []
-        while len(order) < phase.steps * _CROPS_PER_STEP:
-            order += rng.permutation(len(eligible)).tolist()
-        for _ in range(phase.steps):
-            crops = [
-                Crop.random(eligible[order.pop()], phase.crop_size, rng)
-                for _ in range(_CROPS_PER_STEP)
-            ]
-            # Largest first, so that the workers finish together.
-            batches.append(sorted(crops, key=lambda crop: -len(crop.positions)))
-    return batches
-
-
-def _learning_rate(step: int, steps: int) -> float:
+def _pace(step: int, steps: int) -> float:
+    """Return the share of the peak learning rate."""
     warming, cooling = (step + 1) / _WARM_UP_STEPS, (1 - step / steps) / _DECAYING_SHARE
-    return _LEARNING_RATE * min(1.0, warming, cooling)
+    return min(1.0, warming, cooling)

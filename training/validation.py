@@ -1,4 +1,4 @@
-"""What is measured, and fitted, on the tuning chains."""
+"""What is measured, and fitted, on validation."""
 
 from collections.abc import Sequence
 
@@ -13,43 +13,42 @@ from contactfold.devices import mixed_precision
 from contactfold.evaluation.precision import measure
 from contactfold.protein.contacts import SEPARATIONS, pairs_in_range
 from contactfold.protein.distogram import CONTACT_ANGSTROMS
-from training.chains import Chain
-from training.examples import Crop
+from training.examples import Example
 from training.feature_cache import FeatureCache
 from training.workers import single_core_workers
 
 
 def mean_precision(
-    network: PairNetwork, cache: FeatureCache, chains: Sequence[Chain]
+    network: PairNetwork, cache: FeatureCache, examples: Sequence[Example]
 ) -> float:
     """Return the mean long-range top-L precision."""
 
-    def precision(chain: Chain) -> float:
-        score = contact_log_odds(_distance_logits(network, cache, chain))
-        figures = measure(score.numpy(), Crop.whole(chain).distances())
+    def precision(example: Example) -> float:
+        score = contact_log_odds(_distance_logits(network, cache, example))
+        figures = measure(score.numpy(), example.crop.distances())
         return figures["long", "L"].precision or 0.0
 
     with single_core_workers() as workers:
-        return float(np.mean(list(workers.map(precision, chains))))
+        return float(np.mean(list(workers.map(precision, examples))))
 
 
 def fit_temperature(
-    network: PairNetwork, cache: FeatureCache, chains: Sequence[Chain]
+    network: PairNetwork, cache: FeatureCache, examples: Sequence[Example]
 ) -> float:
     """Find the divisor of the logits under which long-range contacts are likeliest."""
 
-    def long_range(chain: Chain) -> tuple[Tensor, Tensor]:
-        distances = Crop.whole(chain).distances()
+    def long_range(example: Example) -> tuple[Tensor, Tensor]:
+        distances = example.crop.distances()
         kept = pairs_in_range(len(distances), *SEPARATIONS["long"])
         kept &= ~np.isnan(distances)
         touching = torch.from_numpy(distances[kept] < CONTACT_ANGSTROMS)
-        return _distance_logits(network, cache, chain)[
+        return _distance_logits(network, cache, example)[
             torch.from_numpy(kept)
         ], touching.float()
 
     with single_core_workers() as workers:
         logits, touching = map(
-            torch.cat, zip(*workers.map(long_range, chains), strict=True)
+            torch.cat, zip(*workers.map(long_range, examples), strict=True)
         )
 
     def loss(temperature: float) -> float:
@@ -60,7 +59,10 @@ def fit_temperature(
 
 
 @torch.no_grad()
-def _distance_logits(network: PairNetwork, cache: FeatureCache, chain: Chain) -> Tensor:
+def _distance_logits(
+    network: PairNetwork, cache: FeatureCache, example: Example
+) -> Tensor:
+    evidence = example.evidence(cache, np.random.default_rng(0))
     with mixed_precision(torch.device("cpu")):
-        pairs, _ = Crop.whole(chain).encode(network, cache)
+        pairs, _ = network(evidence)
         return network.distance_logits(pairs, pairs.transpose(0, 1))

@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 from contactfold.errors import ContactfoldError, InputError, UnavailableError
 
 if TYPE_CHECKING:
+    from contactfold.api.aligning import align, align_all
+    from contactfold.api.batches import Failure
     from contactfold.api.client import Client
+    from contactfold.api.databases import fetch_database
     from contactfold.api.evaluating import compare, evaluate
-    from contactfold.api.predicting import Failure, predict, predict_all, save
+    from contactfold.api.predicting import predict, predict_all, save
+    from contactfold.pipeline.homologues import Homologues
     from contactfold.pipeline.prediction import Prediction
     from contactfold.rpc.gateway_client import Job
     from contactfold.rpc.security import Credentials
@@ -21,12 +25,16 @@ __all__ = [
     "ContactfoldError",
     "Credentials",
     "Failure",
+    "Homologues",
     "InputError",
     "Job",
     "Prediction",
     "UnavailableError",
+    "align",
+    "align_all",
     "compare",
     "evaluate",
+    "fetch_database",
     "predict",
     "predict_all",
     "save",
@@ -35,11 +43,15 @@ __all__ = [
 _MODULES = {
     "Client": "api.client",
     "Credentials": "rpc.security",
-    "Failure": "api.predicting",
+    "Failure": "api.batches",
+    "Homologues": "pipeline.homologues",
     "Job": "rpc.gateway_client",
     "Prediction": "pipeline.prediction",
+    "align": "api.aligning",
+    "align_all": "api.aligning",
     "compare": "api.evaluating",
     "evaluate": "api.evaluating",
+    "fetch_database": "api.databases",
     "predict": "api.predicting",
     "predict_all": "api.predicting",
     "save": "api.predicting",

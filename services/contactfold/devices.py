@@ -32,6 +32,11 @@ def has_bfloat16(device: torch.device) -> bool:
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
+def product_type(device: torch.device) -> torch.dtype:
+    """Return the quickest floating-point type for a matrix product."""
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
 def mixed_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
     """Return a context that multiplies in bfloat16 wherever that is quicker."""
     return torch.autocast(

@@ -10,9 +10,15 @@ from platformdirs import user_data_path
 
 
 def home() -> Path:
-    """Return the folder for jobs, compiled kernels and converted weights."""
+    """Return the folder for jobs, searches, databases, kernels and weights."""
     chosen = os.environ.get("CONTACTFOLD_HOME")
     return Path(chosen).expanduser() if chosen else user_data_path("contactfold")
+
+
+def fingerprint(path: Path) -> tuple[str, int, int]:
+    """Return a value that changes when the file does, without reading it."""
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns
 
 
 @contextmanager

@@ -1,14 +1,25 @@
-"""The sizes past which input is refused. `docs/formats.md` lists them for users."""
+"""The sizes past which input is refused or thinned. `docs/formats.md` lists them."""
 
 MAX_RESIDUES = 5_000
-MAX_COUPLED_RESIDUES = 2_500
-"""For the coevolution methods, whose memory grows faster."""
+MAX_PSICOV_RESIDUES = 1_000
+"""It holds three matrices of (21 L)² numbers."""
 MAX_ROWS = 2_000_000
 MAX_ALIGNMENT_CELLS = 1_000_000_000
 """Rows times query residues."""
+MAX_HITS = 100_000
+"""A search keeps the best so many."""
 MAX_WEIGHED_ROWS = 50_000
-"""Comparing all rows is quadratic, so a deeper alignment is sampled down to this."""
+"""Comparing all rows is quadratic, so a deeper alignment is thinned to this."""
+MAX_WEIGHED_CELLS = 125_000_000
+"""And a long one further, which bounds the Potts model's memory."""
+MAX_FUSED_ROWS = 4_096
+"""The network of `fusion` reads this many rows at most, as it did in training."""
 MAX_LINE_CHARACTERS = 4_000_000
 """Also the most that one wrapped row may hold."""
 MAX_TABLE_CHARACTERS = 2**30
 """For a structure or a contact file, after decompression."""
+
+
+def weighed_rows(length: int) -> int:
+    """Return the most rows that are weighed, for a query of `length` residues."""
+    return min(MAX_WEIGHED_ROWS, MAX_WEIGHED_CELLS // length)

@@ -1,7 +1,11 @@
 """The choices that users make, under the same names everywhere. Quick to import."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from numbers import Real
+from pathlib import Path
 from typing import TypeVar
 
 from contactfold.errors import InputError
@@ -10,6 +14,9 @@ from contactfold.resources import usable_cores
 Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_SEED = 2**32 - 1
+MAX_ITERATIONS = 8
+UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot/current_release"
+_MAX_DATABASE_CHARACTERS = 4096
 
 
 class Method(StrEnum):
@@ -17,6 +24,7 @@ class Method(StrEnum):
 
     FUSION = "fusion"
     GREMLIN = "gremlin"
+    PSICOV = "psicov"
     MI = "mi"
 
 
@@ -24,6 +32,7 @@ class Model(StrEnum):
     """The size of the language model under `fusion`."""
 
     LARGE = "large"
+    SMALL = "small"
 
 
 class Device(StrEnum):
@@ -57,8 +66,18 @@ class Service(StrEnum):
 
     ALL = "all"
     GATEWAY = "gateway"
+    ALIGNMENT = "alignment"
     COEVOLUTION = "coevolution"
     CLASSIFICATION = "classification"
+
+
+class SequenceSet(StrEnum):
+    """The databases that can be fetched from UniProt."""
+
+    SWISSPROT = "swissprot"
+    UNIREF50 = "uniref50"
+    UNIREF90 = "uniref90"
+    UNIREF100 = "uniref100"
 
 
 class JobState(StrEnum):
@@ -77,12 +96,48 @@ class JobState(StrEnum):
 
 
 @dataclass(frozen=True)
+class Search:
+    """How homologues are found, and which are kept.
+
+    Attributes:
+        database: A name among the `Hardware.databases` of the process that searches.
+        min_coverage: The least share of the query that a hit spans.
+        min_identity: The least share of a hit's residues that match the query's.
+        max_identity: The greatest share that may match a better hit's.
+    """
+
+    database: str
+    iterations: int = 3
+    evalue: float = 1e-3
+    min_coverage: float = 0.0
+    min_identity: float = 0.0
+    max_identity: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.database) <= _MAX_DATABASE_CHARACTERS:
+            raise InputError("database: expected a name or a path")
+        check_range("iterations", self.iterations, 1, MAX_ITERATIONS)
+        if not isinstance(self.evalue, Real) or not 0 < self.evalue <= 1:
+            raise InputError(f"evalue: {self.evalue!r} is not above 0 and at most 1")
+        for name in ("min_coverage", "min_identity", "max_identity"):
+            share = getattr(self, name)
+            if not isinstance(share, Real) or not 0 <= float(share) <= 1:
+                raise InputError(f"{name}: {share!r} is not a share from 0 to 1")
+
+    @property
+    def has_filters(self) -> bool:
+        """Whether any hit could be dropped."""
+        return bool(self.min_coverage or self.min_identity or self.max_identity < 1)
+
+
+@dataclass(frozen=True)
 class Settings:
     """What is asked for. It travels with a request."""
 
     method: Method = Method.FUSION
     model: Model = Model.LARGE
     seed: int = 0
+    search: Search | None = None
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, MAX_SEED)
@@ -90,11 +145,20 @@ class Settings:
 
 @dataclass(frozen=True)
 class Hardware:
-    """What computes it. It belongs to the process that does the work."""
+    """What computes it. It belongs to the process that does the work.
+
+    Attributes:
+        databases: The path or URL behind each name that a search may use.
+        cache: The folder in which searches are kept, if they are.
+        model: The language model that a server loads before it takes calls.
+    """
 
     threads: int = field(default_factory=usable_cores)
     device: Device = Device.AUTO
     number_type: NumberType = NumberType.AUTO
+    databases: Mapping[str, str] = field(default_factory=dict)
+    cache: Path | None = None
+    model: Model = Model.LARGE
 
     @classmethod
     def chosen(cls, threads: int | None, device: str, number_type: str) -> "Hardware":
@@ -134,6 +198,16 @@ def choose(option: str, choices: type[Choice], name: str) -> Choice:
         raise InputError(
             f"{option}: {name!r:.40} is not one of {', '.join(choices)}"
         ) from None
+
+
+def is_url(location: str) -> bool:
+    """Tell an MSA server from a path."""
+    return location.lower().startswith(("http://", "https://"))
+
+
+def without_secrets(url: str) -> str:
+    """Drop any `user:password@`, for messages and records."""
+    return re.sub(r"(?<=//)[^/]*@", "", url, count=1)
 
 
 def check_range(option: str, value: int, least: int, most: int = 2**31 - 1) -> None:

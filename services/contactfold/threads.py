@@ -1,9 +1,12 @@
 """Spreads work over threads."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from contextvars import copy_context
+from itertools import islice
+from operator import length_hint
 from threading import Event
 from typing import TypeVar
 
@@ -24,18 +27,34 @@ def in_own_thread(work: Callable[[], Result]) -> Result:
 
 
 def in_threads(
-    activity: str, work: Callable[[Item], Result], items: Sequence[Item], threads: int
+    activity: str,
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    expected: int = 0,
 ) -> Generator[Result, None, None]:
     """Yield each item's result in order, running only a few items ahead.
 
     So memory stays bounded. If the caller stops, work under way stops at its next
-    progress report.
+    progress report. `expected` stands in for the length of items that have none.
     """
+    total, done = length_hint(items, expected), 0
+    progress.report(activity, done, total)
+    with closing(_results(work, iter(items), threads)) as results:
+        for done, result in enumerate(results, 1):
+            yield result
+            progress.report(activity, done, max(done + 1, total) if expected else total)
+    if expected:
+        progress.report(activity, done, done)
+
+
+def _results(
+    work: Callable[[Item], Result], items: Iterator[Item], threads: int
+) -> Generator[Result, None, None]:
     if threads == 1:
-        yield from map(work, progress.track(activity, items))
+        yield from map(work, items)
         return
-    abandoned, ahead = Event(), 2 * threads
-    pool = ThreadPoolExecutor(threads)
+    abandoned, pool = Event(), ThreadPoolExecutor(threads)
 
     def run(item: Item) -> Result:
         with progress.cancelled_by(abandoned):
@@ -45,9 +64,9 @@ def in_threads(
         return pool.submit(copy_context().run, run, item)
 
     try:
-        running = deque(map(start, items[:ahead]))
-        for following in progress.track(activity, range(ahead, ahead + len(items))):
-            running.extend(map(start, items[following : following + 1]))
+        running = deque(map(start, islice(items, 2 * threads)))
+        while running:
+            running.extend(map(start, islice(items, 1)))
             yield running.popleft().result()
     finally:
         abandoned.set()

@@ -14,6 +14,7 @@ import pytest
 from benchmarks.servers import ServerProcess
 from contactfold.v1.gateway_pb2_grpc import GatewayServiceStub
 from tests.samples import require
+from tests.search.databases import fasta_text
 
 STEERED = (sys.executable, str(Path(__file__).with_name("steered.py")))
 
@@ -66,7 +67,12 @@ def lasting(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def workers(lasting):
-    return {name: lasting.start(name) for name in ("coevolution", "classification")}
+    (fasta := lasting.folder / "proteins.fasta").write_text(fasta_text())
+    return {
+        "alignment": lasting.start("alignment", f"--database=proteins={fasta}"),
+        "coevolution": lasting.start("coevolution"),
+        "classification": lasting.start("classification"),
+    }
 
 
 @pytest.fixture(scope="session")

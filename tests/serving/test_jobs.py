@@ -18,6 +18,7 @@ from contactfold.gateway.database import Database, format_version
 from contactfold.gateway.job_run import stored_request
 from contactfold.gateway.store import JobStore
 from contactfold.options import Method, Settings
+from contactfold.rpc.predictions import decode_prediction
 from contactfold.v1 import gateway_pb2 as pb
 from tests.samples import UBIQUITIN
 from tests.serving.steered import HELD
@@ -128,3 +129,15 @@ def test_a_newer_format_is_refused_untouched(tmp_path):
     with pytest.raises(PreconditionError, match="version 99"):
         Database(url)
     assert (tmp_path / "jobs.sqlite").stat().st_mode & 0o077 == 0
+
+
+def test_a_stored_result_that_names_no_rows_read_used_only_the_query():
+    stored = [
+        pb.GetJobResultResponse(
+            summary={"sequence": "M", "depth": 300, "runtime": {"classification": {}}}
+        ),
+        pb.GetJobResultResponse(
+            array={"name": "score", "data_type": 4, "shape": [1, 1], "data": bytes(4)}
+        ),
+    ]
+    assert decode_prediction(stored).used_only_query

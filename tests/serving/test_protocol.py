@@ -112,6 +112,15 @@ def test_the_largest_results_fit_default_message_limits(stub):
         ),
         ({"input": ALIGNED, "options": {"method": 99}}, "options.method"),
         ({"input": {"sequence": "MKVLEW"}, "options": MI}, "method"),
+        ({"input": ALIGNED, "options": {"search": {}}}, "options.search.database"),
+        (
+            {"input": ALIGNED, "options": {"search": {"database": "/"}}},
+            "search.database",
+        ),
+        (
+            {"input": ALIGNED, "options": {"search": {"database": "a", "evalue": 0}}},
+            "options.search.evalue",
+        ),
         ({"input": ALIGNED, "view": {"top": 2**31}}, "view.top"),
     ],
     ids=lambda value: repr(value)[:50],
@@ -151,10 +160,26 @@ def test_a_stage_checks_its_own_requests(lasting, workers, array, field):
     assert violated_field(lambda: list(stub.Coevolve(iter([request])))) == field
 
 
-def test_classification_checks_its_sequence(lasting, workers):
+@pytest.mark.parametrize(
+    ("sequence", "rows", "field"),
+    [("mk-v", 0, "sequence"), ("AC", 2, "array"), ("AA", 4097, "array")],
+)
+def test_classification_checks_its_request(lasting, workers, sequence, rows, field):
     stub = ClassificationServiceStub(lasting.channel(workers["classification"].address))
-    request = ClassifyRequest(sequence="mk-v")
-    assert violated_field(lambda: list(stub.Classify(iter([request])))) == "sequence"
+    chunk = {"name": "rows", "data_type": "DATA_TYPE_UINT8", "shape": [rows, 2]}
+    request = ClassifyRequest(
+        sequence=sequence, array=chunk | {"data": bytes(2 * rows)} if rows else None
+    )
+    assert violated_field(lambda: list(stub.Classify(iter([request])))) == field
+
+
+def test_homologues_come_as_a3m_text(stub):
+    request = pb.FindHomologuesRequest(
+        sequence=UBIQUITIN.lower(), search={"database": "proteins"}
+    )
+    text = b"".join(one.array.data for one in stub.FindHomologues(request)).decode()
+    assert text.startswith(f">query\n{UBIQUITIN}\n>")
+    assert text.count(">relative") > 20
 
 
 def test_logs_follow_a_request_and_hold_no_sequence(stub, gateway, workers):

@@ -19,6 +19,8 @@ CASES = {
     "fusion with rows": ("family", {}),
     "no msa": ("family", {"no_msa": True}),
     "gremlin": ("family", {"method": "gremlin", "seed": 7}),
+    "small": ("family", {"model": "small"}),
+    "psicov": ("family", {"method": "psicov"}),
     "shallow": (">a\nMKVLEWRDF\n>b\nMRqqVL-WRDF", {"method": "gremlin"}),
     "larger than a message": ("wide", {"method": "mi"}),
 }
@@ -33,6 +35,7 @@ def assert_same(found, expected):
         "insertions",
         "neff",
         "warnings",
+        "used_only_query",
     ):
         assert getattr(found, name) == getattr(expected, name)
     assert found.seconds.keys() == expected.seconds.keys()
@@ -62,6 +65,27 @@ def test_embedded_remote_and_durable_agree(case, client, family):
     assert_same(client.result(client.submit(given, **options).id), embedded)
 
 
+def test_searches_agree(client, database, monkeypatch):
+    monkeypatch.chdir(database.parent)
+    database.rename("proteins")
+    search = {"database": "proteins", "iterations": 2, "max_identity": 0.8}
+    here = contactfold.align(UBIQUITIN, no_cache=True, **search)
+    assert client.align(UBIQUITIN, **search).a3m == here.a3m
+
+    options = search | {"model": "small"}
+    embedded = contactfold.predict(UBIQUITIN, no_cache=True, **options)
+    assert embedded.depth == here.depth > 20
+    assert_same(client.predict(UBIQUITIN, **options), embedded)
+    assert_same(client.result(client.submit(UBIQUITIN, **options).id), embedded)
+
+
+def test_a_server_offers_databases_by_name_only(client, lasting):
+    its_own_path = lasting.folder / "proteins.fasta"
+    for ask in (client.align, client.predict):
+        with pytest.raises(contactfold.InputError, match="offers proteins, not"):
+            ask(UBIQUITIN, database=its_own_path)
+
+
 def test_the_documented_client(gateway, manual_files):
     [block], names = doc_blocks("services.md", "python"), {}
     exec(block.replace("127.0.0.1:50051", gateway.address), names)
@@ -82,7 +106,7 @@ def test_serve_all_gives_the_same_result(servers):
     server = servers.start("all")
     remote = contactfold.predict(UBIQUITIN, server=server.address)
     assert_same(remote, contactfold.predict(UBIQUITIN))
-    assert len(server.wait_for("ready")["services"]) == 3
+    assert len(server.wait_for("ready")["services"]) == 4
 
 
 def test_the_command_line_writes_the_same_files(run, gateway, family, tmp_path):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from contactfold.api import predicting
+from contactfold.api import aligning, predicting
 from contactfold.api.natives import PathLike
-from contactfold.api.predicting import Batch
+from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
 from contactfold.rpc.gateway_client import GatewayClient, Job
 
@@ -19,9 +19,13 @@ class Client(GatewayClient):
 
     def predict_all(
         self, inputs: PathLike | Iterable[PathLike], **options: Any
-    ) -> Batch:
+    ) -> predicting.Predictions:
         """Predict many targets, a few at a time."""
         return predicting.predict_all(inputs, server=self, **options)
+
+    def align(self, input: PathLike, **options: Any) -> Homologues:
+        """Search one of the server's databases. Options are those of `align_all`."""
+        return aligning.align(input, server=self, **options)
 
     def submit(
         self, input: PathLike, *, idempotency_key: str | None = None, **options: Any

@@ -1,20 +1,24 @@
 """`predict`, `predict_all` and `save`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Unpack
 
 from contactfold import progress
-from contactfold.api.natives import Natives, PathLike
-from contactfold.errors import (
-    AuthenticationError,
-    CancelledError,
-    InputError,
-    UnavailableError,
+from contactfold.api.aligning import SearchOptions, plan_search
+from contactfold.api.batches import (
+    REMOTE_LANES,
+    Batch,
+    Failure,
+    connected,
+    for_one_target,
+    listed,
+    or_failure,
 )
+from contactfold.api.natives import Natives, PathLike
+from contactfold.errors import InputError
 from contactfold.evaluation.native import match_native
 from contactfold.evaluation.summary import Evaluation
 from contactfold.formats.source import Source
@@ -24,57 +28,34 @@ from contactfold.pipeline import recipes
 from contactfold.pipeline.outputs import Output
 from contactfold.pipeline.prediction import Prediction
 from contactfold.pipeline.stages import Embedded
+from contactfold.protein.target import Target
 from contactfold.resources import usable_memory
-from contactfold.threads import in_threads
 
 if TYPE_CHECKING:
     from contactfold.rpc.gateway_client import GatewayClient, Job
 
-Options = ParamSpec("Options")
-Outcome = TypeVar("Outcome")
-
 # What the largest permitted target needs, so that any mix of targets fits.
 _BYTES_PER_LANE = 6 * 2**30
-_REMOTE_LANES = 4
 
 
 @dataclass(frozen=True)
-class Failure:
-    """A target that could not be predicted. The rest of its batch goes on."""
+class Predictions(Batch[Prediction]):
+    """Targets to predict.
 
-    name: str
-    error: Exception
+    Attributes:
+        here: This process, which asks an MSA server itself even if `engine` is remote.
+    """
 
-
-@dataclass(frozen=True)
-class Batch:
-    """Targets to predict. Iterating does the work, and yields in input order."""
-
-    targets: list[PendingTarget]
     settings: Settings
     use_alignment: bool
     natives: Natives | None
     output: Output | None
     engine: "Embedded | GatewayClient"
-    lanes: int
-
-    def __len__(self) -> int:
-        return len(self.targets)
-
-    def __iter__(self) -> Iterator[Prediction | Failure]:
-        attempt = partial(_or_failure, self.run)
-        return in_threads("targets", attempt, self.targets, self.lanes)
+    here: Embedded
 
     def submit(self) -> "Iterator[Job | Failure]":
         """Store each target as a job on the server, instead of waiting for it."""
-        attempt = partial(_or_failure, self.submit_one)
-        return map(attempt, progress.track("targets", self.targets))
-
-    def only(self) -> PendingTarget:
-        """Return the target, of which there must be one."""
-        if len(self) > 1:
-            raise InputError(f"the input holds {len(self)} targets: use predict_all")
-        return self.targets[0]
+        return map(or_failure(self.submit_one), progress.track("targets", self.targets))
 
     def run(self, pending: PendingTarget) -> Prediction:
         """Read, predict, evaluate and write one target."""
@@ -84,7 +65,7 @@ class Batch:
         if isinstance(self.engine, Embedded):
             prediction = recipes.predict(target, self.settings, self.engine)
         else:
-            prediction = self.engine.predict_target(target, self.settings)
+            prediction = self.engine.predict_target(*self._for_server(target))
         if native:
             prediction.evaluation = Evaluation.of(
                 target.name, prediction.contacts, native
@@ -98,18 +79,13 @@ class Batch:
         if isinstance(self.engine, Embedded) or self.output or self.natives:
             raise InputError("a job needs a server, and takes no output or native")
         target = pending.load(use_alignment=self.use_alignment)
-        return self.engine.submit_target(target, self.settings, key)
+        return self.engine.submit_target(*self._for_server(target), key)
 
-
-def _or_failure(
-    work: Callable[[PendingTarget], Outcome], pending: PendingTarget
-) -> Outcome | Failure:
-    try:
-        return work(pending)
-    except (AuthenticationError, CancelledError, UnavailableError):
-        raise  # No other target would do better.
-    except Exception as error:
-        return Failure(pending.name, error)
+    def _for_server(self, target: Target) -> tuple[Target, Settings]:
+        if not (self.settings.search and self.here.hardware.databases):
+            return target, self.settings
+        found = recipes.align(target, self.settings.search, self.here)
+        return found.target, replace(self.settings, search=None)
 
 
 def predict_all(
@@ -129,15 +105,16 @@ def predict_all(
     device: str = "auto",
     number_type: str = "auto",
     server: "str | GatewayClient | None" = None,
-) -> Batch:
+    **search: Unpack[SearchOptions],
+) -> Predictions:
     """Predict many targets: iterate for a `Prediction` or a `Failure` for each.
 
     Args:
         inputs: FASTA files, alignments, folders or bare sequences.
         msa: An alignment that has the query among its rows.
         no_msa: Use only the query of any alignment.
-        method: `fusion`, `gremlin` or `mi`.
-        model: The language model's size.
+        method: `fusion`, `gremlin`, `psicov` or `mi`.
+        model: The language model's size: `large` or `small`.
         seed: Chooses the rows of an alignment too deep to use whole.
         native: A PDB or mmCIF file to evaluate against, or a folder of them.
         chain: The native's chain; by default, the one that matches best.
@@ -148,24 +125,26 @@ def predict_all(
         device: `auto`, `cpu` or `cuda`.
         number_type: `auto`, `int8`, `bfloat16` or `float32`.
         server: A gateway's `HOST:PORT`, or a `Client`. Its hardware is then used.
+        search: `database` or `msa_server`, and the rest of `SearchOptions`.
     """
-    if msa and no_msa:
-        raise InputError("msa and no_msa exclude each other")
-    settings = Settings(
-        choose("method", Method, method), choose("model", Model, model), seed
-    )
     hardware = Hardware.chosen(threads, device, number_type)
-    listed = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    targets = find_targets(listed, Source.open(os.fspath(msa)) if msa else None)
-    engine, lanes = _remote(server) if server else _embedded(hardware, len(targets))
-    return Batch(
+    chosen, hardware = plan_search(search, hardware, has_server=bool(server))
+    if sum(map(bool, (msa, no_msa, chosen))) > 1:
+        raise InputError("msa, no_msa, database and msa_server exclude each other")
+    settings = Settings(
+        choose("method", Method, method), choose("model", Model, model), seed, chosen
+    )
+    targets = find_targets(listed(inputs), Source.open(os.fspath(msa)) if msa else None)
+    here, lanes = _embedded(hardware, len(targets))
+    return Predictions(
         targets,
+        REMOTE_LANES if server else lanes,
         settings,
         use_alignment=not no_msa,
         natives=Natives(native, chain) if native else None,
         output=Output.prepared(Path(output), format, top) if output else None,
-        engine=engine,
-        lanes=lanes,
+        engine=connected(server) if server else here,
+        here=here,
     )
 
 
@@ -190,20 +169,4 @@ def _embedded(hardware: Hardware, targets: int) -> tuple[Embedded, int]:
     return Embedded(replace(hardware, threads=hardware.threads // lanes)), lanes
 
 
-def _remote(server: "str | GatewayClient") -> "tuple[GatewayClient, int]":
-    from contactfold.rpc.gateway_client import GatewayClient
-
-    return GatewayClient(server) if isinstance(server, str) else server, _REMOTE_LANES
-
-
-def _for_one_target(plan: Callable[Options, Batch]) -> Callable[Options, Prediction]:
-    @wraps(plan, assigned=())
-    def predict(*inputs: Options.args, **options: Options.kwargs) -> Prediction:
-        """Predict one target's contacts. It takes the arguments of `predict_all`."""
-        batch = plan(*inputs, **options)
-        return batch.run(batch.only())
-
-    return predict
-
-
-predict = _for_one_target(predict_all)
+predict = for_one_target(predict_all)

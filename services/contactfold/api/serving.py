@@ -100,8 +100,10 @@ def _check_workers(deployment: Deployment, *, has_stages: bool) -> None:
     for name in deployment.workers:
         if deployment.serves(name) or not deployment.serves(Service.GATEWAY):
             raise InputError(f"{name}: only a gateway without that stage takes workers")
+    if deployment.hardware.databases and not deployment.serves(Service.ALIGNMENT):
+        raise InputError("database: only a server with the alignment stage takes one")
     if not has_stages and not deployment.workers:
-        options = " and ".join(f"--{name}" for name in CODECS)
+        options = ", ".join(f"--{name}" for name in CODECS)
         raise InputError(f"a gateway alone needs workers: give {options}, or serve all")
 
 

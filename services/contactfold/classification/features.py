@@ -15,7 +15,7 @@ _WHOLE_LAYERS = 4
 _GAIN = 500.0
 LEVELS_PER_UNIT = 18.0
 """Int8 levels in one unit of a compressed map."""
-_LEVELS_PER_LOGIT = 8.0
+LEVELS_PER_LOGIT = 8.0
 
 
 class SequenceFeatures(NamedTuple):
@@ -49,13 +49,17 @@ def sequence_features(model: Esm2, sequence: str) -> SequenceFeatures:
         maps_by_layer[layer].copy_(_to_levels(compressed, LEVELS_PER_UNIT))
 
     embedding = model.embed(sequence, reduce)
-    maps[-1] = _to_levels(logit, _LEVELS_PER_LOGIT)
+    maps[-1] = _to_levels(logit, LEVELS_PER_LOGIT)
     return SequenceFeatures(maps, embedding.half())
 
 
 def symmetric_corrected(attention: Tensor) -> Tensor:
     """Symmetrise float32 [heads, L, L] and take out each head's average product."""
-    symmetric = attention + attention.mT
+    return without_head_products(attention + attention.mT)
+
+
+def without_head_products(symmetric: Tensor) -> Tensor:
+    """Take each map's average product out of float32 [heads, L, L], in place."""
     rows = symmetric.sum(2, keepdim=True)
     totals = rows.sum(1, keepdim=True).clamp_min(torch.finfo(rows.dtype).tiny)
     return symmetric.addcmul_(rows, rows.mT / totals, value=-1)

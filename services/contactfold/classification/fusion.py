@@ -1,27 +1,29 @@
-"""`fusion`: ESM-2 and the pair network, from a sequence to a distogram."""
+"""`fusion`: ESM-2 and the pair network, from a family to a distogram."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file
 from torch import Tensor
 
 from contactfold import progress
+from contactfold.classification.covariation import Covariation, covariation
 from contactfold.classification.features import sequence_features
 from contactfold.classification.network import (
-    PAIR_CHANNELS,
-    WEIGHTS,
+    Evidence,
     PairNetwork,
     contact_log_odds,
 )
-from contactfold.classification.windows import reach, windows
+from contactfold.classification.readers import PAIR_CHANNELS
+from contactfold.classification.relatives import with_relatives
+from contactfold.classification.windows import CLOSE_UP_PAST, reach, windows
 from contactfold.devices import choose_device, mixed_precision
 from contactfold.language_model import loading
-from contactfold.language_model.checkpoints import ESM2_650M
+from contactfold.language_model.checkpoints import CHECKPOINTS
 from contactfold.language_model.esm import Esm2
-from contactfold.options import Device, NumberType
+from contactfold.options import Device, Model, NumberType
+from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import encode
 from contactfold.protein.contacts import pairs_in_range
 from contactfold.protein.distogram import TORSION_BINS, Distogram
@@ -35,28 +37,31 @@ _PAIRS_AT_ONCE = 2**15
 class Fusion:
     """The loaded models. Safe to share between threads."""
 
+    model: Model
     language_model: Esm2
     network: PairNetwork
     device: torch.device
     number_type: NumberType
 
     @classmethod
-    def load(cls, device_name: Device, number_type: NumberType) -> "Fusion":
+    def load(
+        cls, model: Model, device_name: Device, number_type: NumberType
+    ) -> "Fusion":
         """Load the shipped network, and ESM-2 from the hub or its cache."""
         device = choose_device(device_name)
         if number_type is NumberType.AUTO:
             number_type = loading.fastest_number_type(device)
-        weights = load_file(WEIGHTS)
-        network = PairNetwork(weights["from_maps.weight"].shape[1], ESM2_650M.width)
-        network.load_state_dict(weights)
-        language_model = loading.load(ESM2_650M, device, number_type)
-        return cls(language_model, network.eval().to(device), device, number_type)
+        network = PairNetwork.shipped().to(device)
+        language_model = loading.load(CHECKPOINTS[model], device, number_type)
+        return cls(model, language_model, network, device, number_type)
 
     @torch.inference_mode()
-    def predict(self, sequence: str) -> tuple[NDArray[np.float32], Distogram]:
-        """Return contact probabilities, symmetric [L, L], and the distogram."""
-        length = len(sequence)
-        band, torsions = self._blended(sequence)
+    def predict(
+        self, alignment: Alignment
+    ) -> tuple[NDArray[np.float32], Distogram, Profile | None]:
+        """Return contact probabilities, symmetric [L, L], and what comes with them."""
+        length = len(alignment.query)
+        band, torsions, profile = self._blended(alignment)
         score = np.eye(length, dtype=np.float32)
         pairs = torch.from_numpy(np.argwhere(pairs_in_range(length, 1, reach(length))))
         kept = []
@@ -76,43 +81,57 @@ class Fusion:
         near_pairs, distance, omega, theta, phi = map(
             np.concatenate, zip(*kept, strict=True)
         )
-        return score, Distogram(
+        distogram = Distogram(
             near_pairs, distance, omega, theta, phi, _probabilities(torsions)
         )
+        return score, distogram, profile
 
-    def _blended(self, sequence: str) -> tuple[Tensor, Tensor]:
+    def _blended(self, alignment: Alignment) -> tuple[Tensor, Tensor, Profile | None]:
         """Average the windows, trusting each least near its cut ends.
 
         Returns:
             The pair table's entries (i, j) and (j, i) at [i, j - i], so
-            [L, reach + 1, 2, channels]; and the torsions' logits [L, 2, bins].
+            [L, reach + 1, 2, channels]; the torsions' logits [L, 2, bins]; and the
+            profile, if one window saw it all.
         """
-        length, farthest = len(sequence), reach(len(sequence))
-        spans = windows(length)
+        length, profile = len(alignment.query), None
+        spans, farthest = windows(length), reach(length)
         trust = torch.zeros(len(spans), length + farthest, device=self.device)
         for own, span in zip(trust, spans, strict=True):
             rising = torch.arange(1, span.stop - span.start + 1, device=self.device)
-            own[span] = torch.minimum(rising, rising.flip(0))
+            own[span] = torch.minimum(rising, rising.flip(0)) / len(rising)
         band = trust.new_zeros(length, farthest + 1, 2, PAIR_CHANNELS)
         torsions = trust.new_zeros(length, 2, TORSION_BINS)
         for own, span in zip(trust, spans, strict=True):
-            table, angles = self._encode(sequence[span])
+            part = alignment if span == slice(0, length) else alignment.within(span)
+            family = covariation(part.rows, self.device)
+            if family and part is alignment:
+                profile = family.profile()
+            table, angles = self._encode(part, family)
             torsions[span] += angles * (own / trust.sum(0))[span, None, None]
-            for offset in range(farthest + 1):
+            for offset in range(min(farthest + 1, len(table))):
                 rows = slice(span.start, span.stop - offset)
                 joint = trust[:, rows] * trust[:, span.start + offset : span.stop]
                 share = own[rows] * own[span.start + offset : span.stop] / joint.sum(0)
                 both = [table.diagonal(sign * offset).T for sign in (1, -1)]
                 band[rows, offset].addcmul_(torch.stack(both, 1), share[:, None, None])
-        return band, torsions
+        return band, torsions, profile
 
-    def _encode(self, sequence: str) -> tuple[Tensor, Tensor]:
+    def _encode(
+        self, alignment: Alignment, family: Covariation | None
+    ) -> tuple[Tensor, Tensor]:
+        sequence = alignment.query
         features = sequence_features(self.language_model, sequence)
+        if family and len(sequence) <= CLOSE_UP_PAST:
+            features = with_relatives(
+                self.language_model, features, alignment, family.profile()
+            )
         codes = torch.from_numpy(encode(sequence)).to(self.device, torch.int64)
         positions = torch.arange(len(sequence), device=self.device)
+        evidence = Evidence(self.model, features, codes, positions, family)
         quick = self.number_type is not NumberType.FLOAT32
         with mixed_precision(self.device, enabled=quick):
-            encoded: tuple[Tensor, Tensor] = self.network(features, codes, positions)
+            encoded: tuple[Tensor, Tensor] = self.network(evidence)
         return encoded
 
 

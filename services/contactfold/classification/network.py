@@ -1,13 +1,24 @@
-"""The pair network of `fusion`: from ESM-2's features to distances and angles."""
+"""The pair network of `fusion`: from its evidence to distances and angles."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from contactfold import progress
-from contactfold.classification.features import LEVELS_PER_UNIT, SequenceFeatures
+from contactfold.classification.covariation import Covariation
+from contactfold.classification.features import SequenceFeatures
+from contactfold.classification.readers import (
+    PAIR_CHANNELS,
+    RESIDUE_CHANNELS,
+    AlignmentReader,
+    LanguageReader,
+)
+from contactfold.options import Model
 from contactfold.protein.alphabet import LETTERS
 from contactfold.protein.distogram import (
     ANGLE_BINS,
@@ -17,10 +28,8 @@ from contactfold.protein.distogram import (
     TORSION_BINS,
 )
 
-WEIGHTS = Path(__file__).parent / "weights" / "fusion-large.safetensors"
+WEIGHTS = Path(__file__).parent / "weights" / "fusion.safetensors"
 
-PAIR_CHANNELS = 64
-_RESIDUE_CHANNELS = 128
 _TRIANGLE_CHANNELS = 32
 _CONVOLUTION_CHANNELS = 32
 _DILATIONS = (1, 2, 4, 1, 2, 4, 1, 1)
@@ -28,17 +37,38 @@ _MAX_OFFSET = 48
 _EPSILON = 1e-5
 
 
+class Evidence(NamedTuple):
+    """All that is known of a chain, or of a crop of L residues.
+
+    Attributes:
+        model: The size of ESM-2 that gave `features`.
+        codes: int64 [L], the amino acids.
+        positions: int64 [L], their places in the chain.
+        family: None if there are no homologues.
+    """
+
+    model: Model
+    features: SequenceFeatures
+    codes: Tensor
+    positions: Tensor
+    family: Covariation | None
+
+
 class PairNetwork(nn.Module):
     """Refines a table of residue pairs by triangle products and convolutions."""
 
     temperature: Tensor
 
-    def __init__(self, maps: int, embedding_width: int) -> None:
+    def __init__(self, inputs: Mapping[Model, tuple[int, int]]) -> None:
+        """Take each language model's number of maps and width of embedding."""
         super().__init__()
-        self.residues = ResidueEncoder(embedding_width)
-        self.from_maps = nn.Linear(maps, PAIR_CHANNELS)
+        self.language = nn.ModuleDict(
+            {model: LanguageReader(*sizes) for model, sizes in inputs.items()}
+        )
+        self.alignment = AlignmentReader()
+        self.residues = ResidueEncoder()
         self.from_offset = nn.Embedding(2 * _MAX_OFFSET + 1, PAIR_CHANNELS)
-        self.from_residues = nn.Linear(_RESIDUE_CHANNELS, 4 * PAIR_CHANNELS)
+        self.from_residues = nn.Linear(RESIDUE_CHANNELS, 4 * PAIR_CHANNELS)
         self.blocks = nn.ModuleList(
             block
             for dilation in _DILATIONS
@@ -49,26 +79,35 @@ class PairNetwork(nn.Module):
         self.to_omega = nn.Linear(PAIR_CHANNELS, DIHEDRAL_BINS)
         self.to_theta = nn.Linear(PAIR_CHANNELS, DIHEDRAL_BINS)
         self.to_phi = nn.Linear(PAIR_CHANNELS, ANGLE_BINS)
-        self.to_torsions = nn.Linear(_RESIDUE_CHANNELS, 2 * TORSION_BINS)
+        self.to_torsions = nn.Linear(RESIDUE_CHANNELS, 2 * TORSION_BINS)
         self.register_buffer("temperature", torch.ones(()))
         nn.init.normal_(self.from_offset.weight, std=0.1)
 
-    def forward(
-        self, features: SequenceFeatures, codes: Tensor, positions: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Encode a chain, or a crop of one.
+    @classmethod
+    def shipped(cls) -> "PairNetwork":
+        """Load the package's own weights, ready to predict."""
+        weights = load_file(WEIGHTS)
 
-        Args:
-            features: ESM-2's view of the L residues.
-            codes: int64 [L], their amino acids.
-            positions: int64 [L], their places in the chain.
+        def inputs(model: Model, layer: str) -> int:
+            return weights[f"language.{model}.from_{layer}.weight"].shape[1]
+
+        network = cls({m: (inputs(m, "maps"), inputs(m, "embedding")) for m in Model})
+        network.load_state_dict(weights)
+        return network.eval()
+
+    def forward(self, evidence: Evidence) -> tuple[Tensor, Tensor]:
+        """Encode a chain, or a crop of one.
 
         Returns:
             The pair table [L, L, channels] for the `_logits` methods, and the logits
             of the backbone's torsions [L, 2, bins].
         """
-        residues = self.residues(features.embedding, codes)
-        pairs = self._first_pairs(features.maps, residues, positions)
+        residues, pairs = self.language[evidence.model](evidence.features)
+        if evidence.family:
+            columns, couplings = self.alignment(evidence.family)
+            residues, pairs = residues + columns, pairs.add_(couplings)
+        residues = self.residues(residues, evidence.codes)
+        pairs = self._first_pairs(pairs, residues, evidence.positions)
         for block in progress.track("pair network", [*self.blocks]):
             pairs = block(pairs)
         torsions = self.to_torsions(residues).unflatten(-1, (2, TORSION_BINS))
@@ -90,34 +129,28 @@ class PairNetwork(nn.Module):
             self.to_phi(both).float(),
         )
 
-    def _first_pairs(self, maps: Tensor, residues: Tensor, positions: Tensor) -> Tensor:
+    def _first_pairs(
+        self, pairs: Tensor, residues: Tensor, positions: Tensor
+    ) -> Tensor:
         row, column, left, right = self.from_residues(residues).chunk(4, dim=-1)
-        levels = maps.permute(1, 2, 0).to(row.dtype)
-        weight = self.from_maps.weight / LEVELS_PER_UNIT
-        pairs = functional.linear(levels, weight, self.from_maps.bias)
         offsets = (positions - positions[:, None]).clamp(-_MAX_OFFSET, _MAX_OFFSET)
         pairs += self.from_offset.weight.to(row.dtype)[offsets + _MAX_OFFSET]
         return torch.addcmul(pairs + row[:, None] + column, left[:, None], right)
 
 
 class ResidueEncoder(nn.Module):
-    """Shrinks each residue's embedding, and mixes it with its neighbours'."""
+    """Adds each residue's letter to its evidence, and mixes in its neighbours'."""
 
-    def __init__(self, embedding_width: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        # The embedding tells families apart, so a network would learn them by heart.
-        self.dropout = nn.Dropout(0.25)
-        self.from_embedding = nn.Linear(embedding_width, _RESIDUE_CHANNELS)
-        self.from_letter = nn.Embedding(len(LETTERS), _RESIDUE_CHANNELS)
-        self.neighbours = nn.Conv1d(_RESIDUE_CHANNELS, _RESIDUE_CHANNELS, 5, padding=2)
-        self.norm = nn.LayerNorm(_RESIDUE_CHANNELS)
+        self.from_letter = nn.Embedding(len(LETTERS), RESIDUE_CHANNELS)
+        self.neighbours = nn.Conv1d(RESIDUE_CHANNELS, RESIDUE_CHANNELS, 5, padding=2)
+        self.norm = nn.LayerNorm(RESIDUE_CHANNELS)
         nn.init.normal_(self.from_letter.weight, std=0.3)
 
-    def forward(self, embedding: Tensor, codes: Tensor) -> Tensor:
-        """Map float16 [L, width] and int64 [L] to [L, channels]."""
-        # A few channels are far larger than the rest in every protein.
-        tamed = torch.asinh(4 * embedding.float())
-        residues = self.from_embedding(self.dropout(tamed)) + self.from_letter(codes)
+    def forward(self, evidence: Tensor, codes: Tensor) -> Tensor:
+        """Map [L, channels] and int64 [L] to [L, channels]."""
+        residues = evidence + self.from_letter(codes)
         residues = residues + self.neighbours(functional.silu(residues).T).T
         normalised: Tensor = self.norm(residues)
         return normalised

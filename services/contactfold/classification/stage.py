@@ -10,14 +10,19 @@ from numpy.typing import NDArray
 
 from contactfold.classification.windows import WINDOW, reach
 from contactfold.errors import InputError
+from contactfold.limits import MAX_FUSED_ROWS
 from contactfold.options import Device, Hardware, Model, NumberType
-from contactfold.protein.alignment import check_size
-from contactfold.protein.alphabet import AMINO_ACIDS
+from contactfold.protein.alignment import Alignment, Profile
+from contactfold.protein.alphabet import AMINO_ACIDS, encode
 from contactfold.protein.distogram import Distogram
 
 if TYPE_CHECKING:
     from contactfold.classification.fusion import Fusion
 
+ROWS_READ = "rows_read"
+"""The runtime's entry for how many rows of alignment the network read."""
+
+_BYTES_PER_FAMILY_CELL, _BYTES_PER_ROW_PAIR = 260, 14
 _BYTES_PER_WINDOW_PAIR = 2_000
 _BYTES_PER_EXAMINED_PAIR = 900
 _loading = Lock()
@@ -25,15 +30,14 @@ _loading = Lock()
 
 @dataclass(frozen=True)
 class ClassificationRequest:
-    """A sequence of the 20 amino acids and X."""
+    """A query with a few thousand of its homologues at most, or with none."""
 
-    sequence: str
+    alignment: Alignment
     model: Model = Model.LARGE
 
     def __post_init__(self) -> None:
-        check_size("sequence", 1, len(self.sequence))
-        if not self.sequence or not set(self.sequence) <= {*AMINO_ACIDS, "X"}:
-            raise InputError("sequence: expected the 20 amino acids or X, in capitals")
+        if self.alignment.depth > MAX_FUSED_ROWS:
+            raise InputError(f"array: more than {MAX_FUSED_ROWS:,} rows")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +46,13 @@ class Classification:
 
     Attributes:
         score: Symmetric float32 [L, L]: the probability of each contact.
+        profile: None for a single sequence, or for a chain longer than a window.
         runtime: What computed it, for the record.
     """
 
     score: NDArray[np.float32]
     distogram: Distogram
+    profile: Profile | None
     runtime: dict[str, str] = field(default_factory=dict)
 
 
@@ -55,33 +61,40 @@ def classify(request: ClassificationRequest, hardware: Hardware) -> Classificati
     from contactfold.devices import torch_threads
 
     with _loading:
-        fusion = _fusion(hardware.device, hardware.number_type)
+        fusion = _fusion(request.model, hardware.device, hardware.number_type)
     with torch_threads(hardware.threads):
-        score, distogram = fusion.predict(request.sequence)
+        score, distogram, profile = fusion.predict(request.alignment)
     checkpoint = fusion.language_model.checkpoint
     runtime = {
         "device": str(fusion.device),
         "threads": str(hardware.threads),
         "number_type": str(fusion.number_type),
         "language_model": f"{checkpoint.repository}@{checkpoint.revision}",
+        ROWS_READ: str(request.alignment.depth),
     }
-    return Classification(score, distogram, runtime)
+    return Classification(score, distogram, profile, runtime)
 
 
 def memory(request: ClassificationRequest) -> int:
     """Estimate the most bytes that the work holds at once, the models aside."""
-    length = len(request.sequence)
+    rows, length = request.alignment.depth, len(request.alignment.query)
     window = _BYTES_PER_WINDOW_PAIR * min(length, WINDOW) ** 2
+    window += rows * (
+        _BYTES_PER_FAMILY_CELL * min(length, WINDOW) + _BYTES_PER_ROW_PAIR * rows
+    )
     return window + _BYTES_PER_EXAMINED_PAIR * length * reach(length)
 
 
 def warm_up(hardware: Hardware) -> None:
     """Load the models and touch all their weights."""
-    classify(ClassificationRequest(AMINO_ACIDS), hardware)
+    classify(
+        ClassificationRequest(Alignment(encode(AMINO_ACIDS)[None]), hardware.model),
+        hardware,
+    )
 
 
 @cache
-def _fusion(device: Device, number_type: NumberType) -> "Fusion":
+def _fusion(model: Model, device: Device, number_type: NumberType) -> "Fusion":
     from contactfold.classification.fusion import Fusion
 
-    return Fusion.load(device, number_type)
+    return Fusion.load(model, device, number_type)

@@ -1,4 +1,4 @@
-"""How a chain longer than ESM-2 has seen is covered by overlapping windows."""
+"""How a long chain is covered by overlapping windows."""
 
 import math
 
@@ -7,6 +7,9 @@ import numpy as np
 WINDOW = 1022
 """The most residues that ESM-2 was trained on at once."""
 _WINDOWED_REACH = 600
+CLOSE_UP_PAST = 480
+"""Both networks see a domain less well inside a longer chain, so it gets close-ups."""
+_CLOSE_UP, _CLOSE_UP_REACH = 320, 160
 
 
 def reach(length: int) -> int:
@@ -15,8 +18,15 @@ def reach(length: int) -> int:
 
 
 def windows(length: int) -> list[slice]:
-    """Space windows evenly, so that each pair within reach lies in at least one."""
-    spare = max(length - WINDOW, 0)
-    steps = math.ceil(spare / (WINDOW - _WINDOWED_REACH))
+    """List the wide windows, which hold each pair within reach, and any close-ups."""
+    wide = _evenly_spaced(length, WINDOW, _WINDOWED_REACH)
+    if length <= CLOSE_UP_PAST:
+        return wide
+    return wide + _evenly_spaced(length, _CLOSE_UP, _CLOSE_UP_REACH)
+
+
+def _evenly_spaced(length: int, size: int, overlap: int) -> list[slice]:
+    spare = max(length - size, 0)
+    steps = math.ceil(spare / (size - overlap))
     starts = np.linspace(0, spare, steps + 1).astype(int).tolist()
-    return [slice(start, min(start + WINDOW, length)) for start in starts]
+    return [slice(start, min(start + size, length)) for start in starts]

@@ -53,7 +53,7 @@ def result(
     top: flags.Top = None,
 ) -> None:
     """Wait for jobs, and write their results."""
-    from contactfold.api.predicting import Failure
+    from contactfold.api.batches import Failure
     from contactfold.formats.targets import DistinctNames
     from contactfold.pipeline.outputs import Output
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import contactfold
-from contactfold.cli import evaluate, jobs, predict, serve
+from contactfold.cli import align, database, evaluate, jobs, predict, serve
 from contactfold.cli.console import describe, exit_code, say
 
 app = typer.Typer(
@@ -18,10 +18,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(predict.predict)
+app.command()(align.align)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
 app.command()(serve.serve)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(database.app, name="database")
 
 
 def _print_version(asked: bool) -> None:

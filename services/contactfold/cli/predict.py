@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from contactfold.cli import flags
 from contactfold.cli.console import describe, exit_code, say, showing_progress
@@ -11,30 +11,32 @@ from contactfold.errors import InputError
 from contactfold.options import Device, Format, Method, Model, NumberType
 
 if TYPE_CHECKING:
-    from contactfold.api.predicting import Failure
+    from contactfold.api.batches import Failure
     from contactfold.pipeline.outputs import Output
     from contactfold.pipeline.prediction import Prediction
 
 
 def predict(
-    inputs: Annotated[
-        list[str] | None,
-        Argument(
-            metavar="INPUT",
-            help="A FASTA file, an alignment, a folder, a bare sequence, or - for "
-            "standard input.",
-            show_default=False,
-        ),
-    ] = None,
+    inputs: flags.Inputs = None,
     output: flags.Output = flags.DEFAULT_OUTPUT,
     msa: Annotated[
         Path | None, Option(help="An alignment that has the query among its rows.")
     ] = None,
     no_msa: Annotated[bool, Option("--no-msa", help="Use only the query.")] = False,
+    database: flags.Database = None,
+    msa_server: flags.MsaServer = None,
+    iterations: flags.Iterations = None,
+    evalue: flags.Evalue = None,
+    min_coverage: flags.MinCoverage = None,
+    min_identity: flags.MinIdentity = None,
+    max_identity: flags.MaxIdentity = None,
+    no_cache: flags.NoCache = False,
     method: Annotated[
-        Method, Option(help="fusion reads the query; the others, its alignment.")
+        Method, Option(help="All but fusion need an alignment.")
     ] = Method.FUSION,
-    model: Annotated[Model, Option(help="large is ESM-2 650M.")] = Model.LARGE,
+    model: Annotated[
+        Model, Option(help="ESM-2 650M, or the quicker 35M.")
+    ] = Model.LARGE,
     seed: Annotated[int, Option(help="Picks the rows of a very deep alignment.")] = 0,
     native: Annotated[
         Path | None, Option(help="A PDB or mmCIF file to score against, or a folder.")
@@ -51,7 +53,8 @@ def predict(
     ] = False,
 ) -> None:
     """Predict which residues of each protein touch."""
-    from contactfold.api.predicting import Failure, predict_all
+    from contactfold.api.batches import Failure
+    from contactfold.api.predicting import predict_all
     from contactfold.pipeline.prediction import Prediction
 
     if detach and (native or not server):
@@ -72,6 +75,14 @@ def predict(
         device=device,
         number_type=number_type,
         server=server,
+        database=database,
+        msa_server=msa_server,
+        iterations=iterations,
+        evalue=evalue,
+        min_coverage=min_coverage,
+        min_identity=min_identity,
+        max_identity=max_identity,
+        no_cache=no_cache,
     )
     failures = []
     with showing_progress():

@@ -2,13 +2,14 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from contactfold.cli import flags
-from contactfold.options import Device, Hardware, JobPolicy, NumberType, Service
+from contactfold.options import Device, Hardware, JobPolicy, Model, NumberType, Service
 
 _SECONDS_PER_DAY = 86_400
 
@@ -48,6 +49,24 @@ def serve(
             rich_help_panel="Security",
         ),
     ] = False,
+    database: Annotated[
+        list[str] | None,
+        _option(
+            "Stages",
+            "Offer a database or MSA server; repeat for more.",
+            metavar="NAME=PATH",
+        ),
+    ] = None,
+    search_cache: Annotated[
+        Path | None,
+        _option("Stages", "Keep searches here, for all callers.", metavar="DIR"),
+    ] = None,
+    model: Annotated[
+        Model, _option("Stages", "Loaded at the start; the other, on first use.")
+    ] = Model.LARGE,
+    alignment: Annotated[
+        list[str] | None, _address("Gateway", "A worker; repeat for more.")
+    ] = None,
     coevolution: Annotated[
         list[str] | None, _address("Gateway", "A worker; repeat for more.")
     ] = None,
@@ -88,13 +107,23 @@ def serve(
 ) -> None:
     """Serve stages, the gateway or all of them over gRPC."""
     from contactfold.api import serving
+    from contactfold.api.databases import offered
     from contactfold.rpc.addresses import Address
     from contactfold.rpc.logs import log_as_json
     from contactfold.rpc.security import ServerSecurity, read_tokens
     from contactfold.rpc.server import Ports
 
-    hardware = Hardware.chosen(threads, device, number_type)
-    workers = {"coevolution": coevolution, "classification": classification}
+    hardware = replace(
+        Hardware.chosen(threads, device, number_type),
+        databases=offered(database or []),
+        cache=search_cache,
+        model=model,
+    )
+    workers = {
+        "alignment": alignment,
+        "coevolution": coevolution,
+        "classification": classification,
+    }
     deployment = serving.Deployment(
         services=services or [Service.ALL],
         ports=Ports(

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from contactfold.coevolution.pair_counts import pair_frequencies
 from contactfold.kernels import kernel
 from contactfold.profiles.weights import WeightedRows
-from contactfold.protein.alphabet import STATES
 from contactfold.threads import in_threads
 
 
@@ -35,9 +35,6 @@ def _joint_entropies(
 ) -> None:
     """Add the entropy of column i together with each column up to it."""
     for j in range(i + 1):
-        table = np.zeros(STATES * STATES)
-        for row in range(len(shares)):
-            table[columns[i, row] * STATES + columns[j, row]] += shares[row]
-        for share in table:
+        for share in pair_frequencies(columns[i], columns[j], shares).ravel():
             if share > 0:
                 entropies[j] -= share * np.log(share)

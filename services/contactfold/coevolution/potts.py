@@ -28,6 +28,7 @@ FIELD_PENALTY = 0.02
 """The same λ for the fields' departure from the log frequencies."""
 _PSEUDOCOUNT = 0.1
 _LARGEST_LEVEL = 32_000
+_SITES_PER_TILE = 128
 # No logit moves further than this in a step, beyond which its curvature is no guide.
 _MAX_LOGIT_STEP = 8.0
 
@@ -36,7 +37,7 @@ def coupling_strengths(
     rows: WeightedRows, *, threads: int = 1, torch_device: str | None = None
 ) -> NDArray[np.float32]:
     """Return the Frobenius norm of each pair's amino-acid couplings: [L, L]."""
-    profile, length = rows.profile(), rows.states.shape[1]
+    profile, length = rows.profile, rows.states.shape[1]
     products: Products = (
         DenseProducts(rows, profile.frequencies, torch_device)
         if torch_device
@@ -49,19 +50,40 @@ def coupling_strengths(
         "Potts model", model.fit, blocks, 1 if torch_device else threads
     )
 
-    # The first estimate of (i, j < i) waits here for the second, in 16 bits.
-    first_pair = np.arange(length) * (np.arange(length) - 1) // 2
-    waiting = np.empty((length * (length - 1) // 2, GAP, GAP), np.int16)
-    units = np.empty((length, 1, 1), np.float32)
+    waiting = _FirstEstimates(length)
     strengths = np.zeros((length, length), np.float32)
     for sites, couplings in zip(blocks, fitted, strict=True):
         amino_acids = np.ascontiguousarray(couplings[..., :GAP, :GAP])
         for i, own in zip(sites, amino_acids, strict=True):
-            units[i] = max(np.abs(own).max() / _LARGEST_LEVEL, 1e-30)
-            waiting[first_pair[i + 1 :] + i] = (own[i + 1 :] / units[i]).mT
-            both = waiting[first_pair[i] : first_pair[i] + i] * units[:i] + own[:i]
+            both = waiting.exchange(i, own) + own[:i]
             strengths[i, :i] = strengths[:i, i] = _centred_norms(both) / 2
     return strengths
+
+
+class _FirstEstimates:
+    """Holds each pair's first estimate, in 16 bits, until its second site is fitted.
+
+    A tile's memory is touched only as it fills and is freed once read, so at most a
+    quarter of the L² blocks are held at once.
+    """
+
+    def __init__(self, length: int) -> None:
+        self._units = np.empty((length, 1, 1), np.float32)
+        self._tiles = {}  # By first site: [all earlier sites, own sites, 20, 20].
+        for start in range(0, length, _SITES_PER_TILE):
+            end = min(start + _SITES_PER_TILE, length)
+            self._tiles[start] = np.empty((end, end - start, GAP, GAP), np.int16)
+
+    def exchange(self, i: int, own: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Take site i's blocks [L, 20, 20]; return the earlier sites' for it."""
+        self._units[i] = max(np.abs(own).max() / _LARGEST_LEVEL, 1e-30)
+        for start, tile in self._tiles.items():
+            tile[i] = (own[start : len(tile)] / self._units[i]).mT
+        place = i % _SITES_PER_TILE
+        tile = self._tiles[i - place]
+        if i + 1 == len(tile):
+            del self._tiles[i - place]
+        return tile[:i, place] * self._units[:i]
 
 
 def _centred_norms(blocks: NDArray[np.float32]) -> NDArray[np.float32]:

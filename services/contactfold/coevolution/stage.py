@@ -12,7 +12,13 @@ from contactfold.options import Device, Hardware, Method
 from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import GAP, STATES
 
-COUPLING_METHODS = (Method.GREMLIN, Method.MI)
+COUPLING_METHODS = (Method.GREMLIN, Method.PSICOV, Method.MI)
+_BYTES_PER_PAIR = {
+    Method.GREMLIN: GAP**2 * 3 // 4 + 64,
+    Method.PSICOV: 13 * STATES**2,
+    Method.MI: 40,
+    None: 0,
+}
 
 
 @dataclass(frozen=True)
@@ -24,14 +30,13 @@ class CoevolutionRequest:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.method is None:
-            return
-        if self.method not in COUPLING_METHODS:
+        if self.method and self.method not in COUPLING_METHODS:
             raise InputError(f"method: {self.method} is not a coevolution method")
-        if (length := len(self.alignment.query)) > limits.MAX_COUPLED_RESIDUES:
+        length = len(self.alignment.query)
+        if self.method is Method.PSICOV and length > limits.MAX_PSICOV_RESIDUES:
             raise InputError(
-                f"method: {self.method} takes at most {limits.MAX_COUPLED_RESIDUES:,} "
-                f"residues, not {length:,}; split the alignment into domains"
+                f"method: psicov takes at most {limits.MAX_PSICOV_RESIDUES:,} "
+                f"residues, not {length:,}; use gremlin, or split it into domains"
             )
 
 
@@ -53,6 +58,7 @@ def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
     """Weigh the rows, and score each pair of columns."""
     from contactfold.coevolution.mutual_information import mutual_information
     from contactfold.coevolution.potts import coupling_strengths
+    from contactfold.coevolution.psicov import inverse_covariance_strengths
     from contactfold.profiles.weights import weigh
 
     threads, gpu, raw = hardware.threads, None, None
@@ -64,10 +70,12 @@ def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
     rows = weigh(request.alignment, seed=request.seed, threads=threads)
     if request.method is Method.GREMLIN:
         raw = coupling_strengths(rows, threads=threads, torch_device=gpu)
+    elif request.method is Method.PSICOV:
+        raw = inverse_covariance_strengths(rows, threads)
     elif request.method is Method.MI:
         raw = mutual_information(rows, threads)
     return Coevolution(
-        rows.profile(),
+        rows.profile,
         None if raw is None else without_average_product(raw),
         {"device": gpu or "cpu", "threads": str(threads)},
     )
@@ -76,10 +84,12 @@ def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
 def memory(request: CoevolutionRequest) -> int:
     """Estimate the most bytes that the work holds at once."""
     depth, length = request.alignment.depth, len(request.alignment.query)
-    cells = min(depth, limits.MAX_WEIGHED_ROWS) * length
-    if request.method is Method.GREMLIN:
-        return depth * length + 32 * cells + (GAP**2 + 64) * length**2
-    return depth * length + 4 * cells + (40 * length**2 if request.method else 0)
+    per_cell = 32 if request.method is Method.GREMLIN else 4
+    return (
+        depth * (length + 64)
+        + per_cell * min(depth, limits.weighed_rows(length)) * length
+        + _BYTES_PER_PAIR[request.method] * length**2
+    )
 
 
 def warm_up(hardware: Hardware) -> None:

@@ -88,9 +88,14 @@ def read_alignment(source: Source, query: str | None = None) -> AlignmentFile:
     )
 
 
+def is_annotation(name: str) -> bool:
+    """Tell whether a row of this name is no sequence."""
+    return bool(_ANNOTATION.fullmatch(name))
+
+
 def _sequence_pieces(source: Source, layout: Layout) -> Iterator[Piece]:
     pieces = read_pieces(source, layout)
-    return (piece for piece in pieces if not _ANNOTATION.fullmatch(piece.name))
+    return (piece for piece in pieces if not is_annotation(piece.name))
 
 
 def _find_query(source: Source, layout: Layout, query: str | None) -> list[Piece]:

@@ -2,10 +2,12 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
+from typing import IO, Any
 
 from xopen import xopen
 
@@ -70,32 +72,41 @@ class Source:
         text.writelines(self._raw_lines(limits.MAX_TABLE_CHARACTERS))
         return text.getvalue()
 
+    def pieces(self, size: int) -> Iterator[bytes]:
+        """Yield the bytes after decompression, `size` at a time."""
+        with self._opened("rb", lambda: None) as stream:
+            yield from iter(partial(stream.read, size), b"")
+
     def _raw_lines(self, most: int = sys.maxsize) -> Iterator[str]:
         most, characters, number = min(most, self.max_characters), 0, 0
+        decoding = {"encoding": "utf-8-sig", "errors": "replace"}
+        with self._opened("rt", lambda: number + 1, **decoding) as stream:
+            read_line = partial(stream.readline, limits.MAX_LINE_CHARACTERS)
+            for number, line in enumerate(iter(read_line, ""), 1):
+                characters += len(line)
+                if characters > most:
+                    raise self.error(number, f"past the limit of {most:,} bytes")
+                if len(line) == limits.MAX_LINE_CHARACTERS:
+                    raise self.error(number, "too long a line: is it binary?")
+                # MMseqs2 ends each alignment with a NUL.
+                yield line.replace("\0", "")
+
+    @contextmanager
+    def _opened(
+        self, mode: Any, line: Callable[[], int | None], **decoding: Any
+    ) -> Iterator[IO[Any]]:
+        """Open the content, and blame any failure in reading it on `line()`."""
         content = self.content
+        file = io.BytesIO(content) if isinstance(content, bytes) else content
         try:
-            with xopen(
-                io.BytesIO(content) if isinstance(content, bytes) else content,
-                encoding="utf-8-sig",
-                errors="replace",
-                threads=0,
-            ) as stream:
-                read_line = partial(stream.readline, limits.MAX_LINE_CHARACTERS)
-                for number, line in enumerate(iter(read_line, ""), 1):
-                    characters += len(line)
-                    if characters > most:
-                        raise self.error(number, f"past the limit of {most:,} bytes")
-                    if len(line) == limits.MAX_LINE_CHARACTERS:
-                        raise self.error(number, "too long a line: is it binary?")
-                    # MMseqs2 ends each alignment with a NUL.
-                    yield line.replace("\0", "")
+            with xopen(file, mode, threads=0, **decoding) as stream:
+                yield stream
         except (InputError, MemoryError):
             raise
         except PermissionError as error:
             raise self.error(None, "permission denied") from error
         except Exception as error:  # Each decompressor has error types of its own.
-            cause = f"cut off or damaged ({error})"
-            raise self.error(number + 1, cause) from error
+            raise self.error(line(), f"cut off or damaged ({error})") from error
 
     def unreadable(self, line: int | None, text: str, cause: str) -> InputError:
         """Like `error`, but name the deeper cause if `text` is not text at all."""

@@ -8,20 +8,23 @@ from typing import Any
 
 import grpc
 
+from contactfold.alignment.stage import AlignmentRequest
 from contactfold.errors import InputError, PreconditionError, UnavailableError
+from contactfold.formats.sequences import parse_sequence
 from contactfold.gateway.job_run import stored_request
 from contactfold.gateway.routing import Direct
 from contactfold.gateway.scheduler import Scheduler
 from contactfold.gateway.store import RESULT, JobRow
 from contactfold.options import JobState, Settings, check_range
 from contactfold.pipeline import recipes
-from contactfold.pipeline.stages import Runner
+from contactfold.pipeline.stages import ALIGNMENT, Runner
 from contactfold.protein.target import Target
 from contactfold.rpc import predictions
 from contactfold.rpc.allowance import Allowance, InputPool
 from contactfold.rpc.arrays import CHUNK_BYTES
 from contactfold.rpc.calls import this_call
-from contactfold.rpc.messages import from_options
+from contactfold.rpc.codecs import CODECS
+from contactfold.rpc.messages import from_options, from_search
 from contactfold.rpc.streaming import with_progress
 from contactfold.v1 import gateway_pb2 as pb
 from contactfold.v1.common_pb2 import Progress
@@ -54,6 +57,15 @@ class Gateway(GatewayServiceServicer):
             prediction = yield from with_progress(work, pb.PredictResponse, context)
         for part in predictions.encode_prediction(prediction, head.view):
             yield pb.PredictResponse(**part)
+
+    def FindHomologues(
+        self, request: pb.FindHomologuesRequest, context: Context
+    ) -> Iterator[pb.FindHomologuesResponse]:
+        sequence, _ = parse_sequence(request.sequence)
+        asked = AlignmentRequest(sequence, from_search("search", request.search))
+        work = partial(self.runner.run, ALIGNMENT, asked)
+        hits = yield from with_progress(work, pb.FindHomologuesResponse, context)
+        yield from CODECS[ALIGNMENT.name].encode_result(hits, pb.FindHomologuesResponse)
 
     def SubmitJob(
         self, requests: Iterator[pb.SubmitJobRequest], context: Context

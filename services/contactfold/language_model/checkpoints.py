@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from contactfold.errors import UnavailableError
+from contactfold.options import Model
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,11 @@ ESM2_650M = Checkpoint(
     heads=20,
     width=1280,
 )
+ESM2_35M = Checkpoint(
+    repository="facebook/esm2_t12_35M_UR50D",
+    revision="6fbf070e65b0b7291e7bbcd451118c216cff79d8",
+    layers=12,
+    heads=20,
+    width=480,
+)
+CHECKPOINTS = {Model.LARGE: ESM2_650M, Model.SMALL: ESM2_35M}

@@ -1,7 +1,7 @@
 """Turns a published checkpoint into a model in the best number type for the machine."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import torch
@@ -59,13 +59,19 @@ def load(checkpoint: Checkpoint, device: torch.device, number_type: NumberType) 
             if not path.exists():
                 with whole_file(path) as scratch:
                     save_file(_convert_to_int8(checkpoint), scratch)
-    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    for key, tensor in _read(path).items():
-        group, _, name = key.rpartition("/")
-        groups[group][name] = tensor
+    groups = by_folder(_read(path))
     tensors = groups.pop("")
     linears = {name: Int8Linear(group) for name, group in groups.items()}
     return Esm2(checkpoint, tensors, linears)
+
+
+def by_folder(tensors: Mapping[str, Tensor]) -> dict[str, dict[str, Tensor]]:
+    """Group tensors by the part of their names before the last `/`."""
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, tensor in tensors.items():
+        group, _, name = key.rpartition("/")
+        groups[group][name] = tensor
+    return groups
 
 
 def _has_int8(device: torch.device) -> bool:

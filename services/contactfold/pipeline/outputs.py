@@ -22,7 +22,7 @@ RUN_FILE = "run.json"
 EVALUATION_FILE = "evaluation.json"
 FORMAT_VERSION = 1
 # What must match for an earlier run's files to describe the same prediction.
-_IDENTITY = ("sequence", "method", "model", "seed", "depth", "neff")
+_IDENTITY = ("sequence", "method", "model", "seed", "depth", "neff", "used_only_query")
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,7 @@ class Output:
         chosen = tuple(dict.fromkeys(choose("format", Format, name) for name in names))
         if top is not None:
             check_range("top", top, 1)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            cause = f"cannot be the output folder: {error.strerror}"
-            raise InputError(f"{folder}: {cause}") from error
-        return cls(folder, chosen, top)
+        return cls(make_folder(folder), chosen, top)
 
     def path(self, prediction: Prediction, format: Format | None = None) -> Path:
         """Return a prediction's folder, or its file of one format."""
@@ -102,7 +97,7 @@ class Output:
             "name": prediction.name,
             "sequence": prediction.sequence,
             "length": len(prediction.sequence),
-            **settings,
+            **{key: settings[key] for key in ("method", "model", "seed")},
             "depth": prediction.depth,
             "neff": round(prediction.neff, 2),
             "insertions_dropped": prediction.insertions,
@@ -114,6 +109,16 @@ class Output:
             "versions": _versions(),
             "warnings": prediction.warnings,
         }
+
+
+def make_folder(folder: Path) -> Path:
+    """Make the output folder, and return it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"cannot be the output folder: {error.strerror}"
+        raise InputError(f"{folder}: {cause}") from error
+    return folder
 
 
 def read_record(folder: Path) -> dict[str, Any]:

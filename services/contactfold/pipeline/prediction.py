@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from contactfold.classification.stage import ROWS_READ
 from contactfold.evaluation.summary import Evaluation
 from contactfold.options import Method, Settings
+from contactfold.pipeline.stages import CLASSIFICATION
 from contactfold.protein.alignment import Profile
 from contactfold.protein.contacts import Contact, ContactMap
 from contactfold.protein.distogram import Distogram
@@ -19,7 +21,7 @@ class Prediction:
     """One target's contacts, with the record of how they were made.
 
     Attributes:
-        depth: The rows of the input alignment; 1 for a bare sequence.
+        depth: The rows of the alignment; 1 for a bare sequence.
         insertions: Its residues that fell outside the query's columns.
         distogram: Distances and angles, from `fusion`.
         profile: Neff, frequencies and conservation, if there were homologues.
@@ -72,7 +74,8 @@ class Prediction:
     @property
     def used_only_query(self) -> bool:
         """Whether the scores owe nothing to homologues."""
-        return self.settings.method is Method.FUSION
+        rows = self.runtime.get(CLASSIFICATION.name, {}).get(ROWS_READ, "1")
+        return self.settings.method is Method.FUSION and rows == "1"
 
     @property
     def neff(self) -> float:

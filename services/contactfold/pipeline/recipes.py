@@ -4,13 +4,16 @@ import time
 from dataclasses import dataclass, field
 
 from contactfold import limits
+from contactfold.alignment.stage import AlignmentRequest
 from contactfold.classification.stage import ClassificationRequest
 from contactfold.classification.windows import WINDOW, reach
 from contactfold.coevolution.stage import CoevolutionRequest
 from contactfold.errors import InputError
-from contactfold.options import Method, Settings
+from contactfold.options import Method, Search, Settings
+from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
 from contactfold.pipeline.stages import (
+    ALIGNMENT,
     CLASSIFICATION,
     COEVOLUTION,
     Request,
@@ -18,51 +21,65 @@ from contactfold.pipeline.stages import (
     Runner,
     Stage,
 )
+from contactfold.profiles.thinning import diverse_rows
 from contactfold.protein.contacts import ContactMap
 from contactfold.protein.target import Target
 
 
 def check(target: Target, settings: Settings) -> None:
     """Refuse, before any work is queued, a target that the method cannot take."""
-    if settings.method is Method.FUSION:
-        return
-    if target.alignment.depth == 1:
-        raise InputError(
-            f"method: {settings.method} needs an alignment of homologues, and "
-            f"{target.name} is only a query; give one, or use fusion"
-        )
-    CoevolutionRequest(target.alignment, settings.method, settings.seed)
+    if settings.method is not Method.FUSION:
+        CoevolutionRequest(target.alignment, settings.method, settings.seed)
+    if not settings.search:
+        _check_depth(target, settings.method, "give one, or search a database")
 
 
 def predict(target: Target, settings: Settings, runner: Runner) -> Prediction:
-    """Run the recipe of `settings.method`."""
+    """Search if asked to, and run the recipe of `settings.method`."""
     check(target, settings)
-    timed = _Timed(runner)
+    timed, runtime = _Timed(runner), {}
+    if settings.search:
+        homologues = align(target, settings.search, timed)
+        target, runtime[ALIGNMENT.name] = homologues.target, homologues.runtime
+        _check_depth(target, settings.method, "the search found none")
     recipe = _fusion if settings.method is Method.FUSION else _coevolution
     prediction = recipe(target, settings, timed)
     prediction.seconds.update(timed.seconds)
-    if target.alignment.depth > limits.MAX_WEIGHED_ROWS:
+    prediction.runtime.update(runtime)
+    if target.alignment.depth > (most := limits.weighed_rows(len(target.sequence))):
         prediction.warnings.append(
-            f"a random {limits.MAX_WEIGHED_ROWS:,} of the alignment's rows were used"
+            f"the alignment was thinned: at most {most:,} diverse rows were used"
         )
     return prediction
 
 
+def align(target: Target, search: Search, runner: Runner) -> Homologues:
+    """Find the homologues of a target's query."""
+    hits = runner.run(ALIGNMENT, AlignmentRequest(target.sequence, search))
+    return Homologues.of(target, search, hits)
+
+
+def _check_depth(target: Target, method: Method, remedy: str) -> None:
+    if method is not Method.FUSION and target.alignment.depth == 1:
+        raise InputError(
+            f"method: {method} needs an alignment of homologues, and {target.name} "
+            f"is only a query; {remedy}. fusion needs none"
+        )
+
+
 def _fusion(target: Target, settings: Settings, runner: Runner) -> Prediction:
-    request = ClassificationRequest(target.sequence, settings.model)
-    result = runner.run(CLASSIFICATION, request)
+    alignment = target.alignment
+    few = diverse_rows(alignment, limits.MAX_FUSED_ROWS, settings.seed)
+    result = runner.run(CLASSIFICATION, ClassificationRequest(few, settings.model))
     prediction = Prediction.of(
         target, settings, ContactMap(target.sequence, result.score)
     )
     prediction.distogram = result.distogram
-    prediction.runtime[CLASSIFICATION.name] = result.runtime
-    if target.alignment.depth > 1:
-        summary = CoevolutionRequest(target.alignment, None, settings.seed)
+    prediction.profile = result.profile if few is alignment else None
+    if alignment.depth > 1 and not prediction.profile:
+        summary = CoevolutionRequest(alignment, None, settings.seed)
         prediction.profile = runner.run(COEVOLUTION, summary).profile
-        prediction.warnings.append(
-            "fusion used only the query, not the alignment's other rows; "
-            "method gremlin reads them"
-        )
+    prediction.runtime[CLASSIFICATION.name] = result.runtime
     if (length := len(target.sequence)) > WINDOW:
         prediction.warnings.append(
             f"the chain was read in windows of {WINDOW:,} residues: pairs more than "

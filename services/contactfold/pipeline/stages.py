@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from contactfold.alignment import stage as alignment
 from contactfold.classification import stage as classification
 from contactfold.coevolution import stage as coevolution
 from contactfold.options import Hardware
@@ -26,6 +27,7 @@ class Stage(Generic[Request, Result]):
     warm_up: Callable[[Hardware], None]
 
 
+ALIGNMENT = Stage("alignment", alignment.align, alignment.memory, alignment.warm_up)
 COEVOLUTION = Stage(
     "coevolution", coevolution.coevolve, coevolution.memory, coevolution.warm_up
 )
@@ -35,7 +37,7 @@ CLASSIFICATION = Stage(
     classification.memory,
     classification.warm_up,
 )
-STAGES: tuple[Stage[Any, Any], ...] = (COEVOLUTION, CLASSIFICATION)
+STAGES: tuple[Stage[Any, Any], ...] = (ALIGNMENT, COEVOLUTION, CLASSIFICATION)
 
 
 class Runner(Protocol):

@@ -1,19 +1,17 @@
 """Weights that stop many near-identical rows from outvoting the rest."""
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from contactfold.kernels import kernel
-from contactfold.limits import MAX_WEIGHED_ROWS
-from contactfold.protein.alignment import Alignment, Profile
+from contactfold.limits import weighed_rows
+from contactfold.profiles.thinning import diverse_rows
+from contactfold.protein.alignment import Alignment, Profile, neighbour_matches
 from contactfold.protein.alphabet import GAP, STATES
 from contactfold.threads import in_threads
-
-NEIGHBOUR_IDENTITY = 0.8
-"""Rows that agree in this share of the columns, gaps included, are neighbours."""
 
 _ROWS_PER_TILE = 1024
 # Matches are counted in bytes, which fill the widest vectors but stop at 255.
@@ -32,8 +30,9 @@ class WeightedRows:
     states: NDArray[np.uint8]
     weights: NDArray[np.float32]
 
+    @cached_property
     def profile(self) -> Profile:
-        """Return Neff and the weighted frequencies."""
+        """Neff and the weighted frequencies."""
         weights = self.weights.astype(float)
         counts = [np.bincount(column, weights, STATES) for column in self.states.T]
         neff = float(weights.sum())
@@ -42,16 +41,13 @@ class WeightedRows:
 
 def weigh(alignment: Alignment, *, seed: int = 0, threads: int = 1) -> WeightedRows:
     """Give each row the weight 1 / (its neighbours, itself included)."""
-    rows = alignment.rows
-    if len(rows) > MAX_WEIGHED_ROWS:
-        others = np.random.default_rng(seed).permutation(np.arange(1, len(rows)))
-        rows = rows[np.append(0, np.sort(others[: MAX_WEIGHED_ROWS - 1]))]
+    rows = diverse_rows(alignment, weighed_rows(len(alignment.query)), seed).rows
     states = np.minimum(rows, np.uint8(GAP))
     depth, length = states.shape
     # The kernel takes four columns at a time; the added ones match in every row.
     padding = -length % 4
     columns = np.ascontiguousarray(np.pad(states, [(0, 0), (0, padding)]).T)
-    least_matches = math.ceil(round(NEIGHBOUR_IDENTITY * length, 6)) + padding
+    least_matches = neighbour_matches(length) + padding
 
     def count_tile(start: int) -> NDArray[np.int32]:
         tile = np.ascontiguousarray(columns[:, start : start + _ROWS_PER_TILE])

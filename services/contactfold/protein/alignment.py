@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from contactfold import limits
 from contactfold.errors import InputError
-from contactfold.protein.alphabet import GAP, LETTERS, decode
+from contactfold.protein.alphabet import AMINO_ACIDS, GAP, LETTERS, decode
+
+_NEIGHBOUR_PERCENT = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,11 @@ class Alignment:
         """The number of rows, with the query and any duplicates."""
         return len(self.rows)
 
+    def within(self, span: slice) -> "Alignment":
+        """Keep some columns, and the rows that have a residue in them."""
+        rows = self.rows[:, span]
+        return Alignment(rows[(rows != GAP).any(1)])
+
 
 @dataclass(frozen=True, eq=False)
 class Profile:
@@ -65,6 +72,18 @@ class Profile:
         )
         entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(1)
         return np.asarray(np.clip(1 - entropy / np.log(GAP), 0, 1), np.float32)
+
+
+def neighbour_matches(length: int) -> int:
+    """Count the columns, gaps included, in which rows agree if they share a vote."""
+    return -(-length * _NEIGHBOUR_PERCENT // 100)
+
+
+def check_sequence(sequence: str) -> None:
+    """Refuse a stage's query unless it is already clean."""
+    check_size("sequence", 1, len(sequence))
+    if not sequence or not set(sequence) <= {*AMINO_ACIDS, "X"}:
+        raise InputError("sequence: expected the 20 amino acids or X, in capitals")
 
 
 def check_size(place: str, depth: int, length: int) -> None:

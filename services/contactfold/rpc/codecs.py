@@ -5,25 +5,29 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, Generic
 
+import numpy as np
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from contactfold.alignment.stage import AlignmentRequest, Hits
 from contactfold.classification.stage import Classification, ClassificationRequest
 from contactfold.coevolution.stage import Coevolution, CoevolutionRequest
 from contactfold.errors import InputError
 from contactfold.options import Method, Settings
 from contactfold.pipeline.stages import (
+    ALIGNMENT,
     CLASSIFICATION,
     COEVOLUTION,
     Request,
     Result,
     Stage,
 )
-from contactfold.protein.alignment import Alignment, Profile
+from contactfold.protein.alignment import Alignment, Profile, check_sequence
+from contactfold.protein.alphabet import encode
 from contactfold.rpc import messages
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
-from contactfold.v1 import classification_pb2, coevolution_pb2
+from contactfold.v1 import alignment_pb2, classification_pb2, coevolution_pb2
 from contactfold.v1.common_pb2 import METHOD_UNSPECIFIED, Runtime
 
 
@@ -64,11 +68,12 @@ class Codec(ABC, Generic[Request, Result]):
                 assembler.add(message.array)
         return self._join_request(head, assembler.arrays())
 
-    def encode_result(self, result: Result) -> Iterator[Message]:
-        """Stream a result."""
+    def encode_result(self, result: Result, response_type: Any = None) -> Iterator[Any]:
+        """Stream a result, as the stage's responses or as others of their shape."""
+        response_type = response_type or self.response_type
         summary, arrays = self._split_result(result)
-        yield self.response_type(summary=summary)
-        yield from (self.response_type(**part) for part in messages.array_parts(arrays))
+        yield response_type(summary=summary)
+        yield from (response_type(**part) for part in messages.array_parts(arrays))
 
     def decode_result(self, stream: Iterable[Any]) -> Result:
         """Read a result, passing on the progress that comes before it."""
@@ -87,11 +92,38 @@ class Codec(ABC, Generic[Request, Result]):
     def _join_result(self, summary: Any, arrays: Arrays) -> Result: ...
 
 
+def _only_method(module: Any) -> MethodDescriptor:
+    [service] = module.DESCRIPTOR.services_by_name.values()
+    method: MethodDescriptor = service.methods[0]
+    return method
+
+
+class _AlignmentCodec(Codec[AlignmentRequest, Hits]):
+    stage = ALIGNMENT
+    method = _only_method(alignment_pb2)
+
+    def _split_request(self, request: AlignmentRequest) -> tuple[Message, Arrays]:
+        search = messages.to_search(request.search)
+        return alignment_pb2.AlignRequest(sequence=request.sequence, search=search), {}
+
+    def _join_request(self, head: Any, arrays: Arrays) -> AlignmentRequest:
+        return AlignmentRequest(
+            head.sequence, messages.from_search("search", head.search)
+        )
+
+    def _split_result(self, result: Hits) -> tuple[Message, Arrays]:
+        summary = alignment_pb2.AlignmentSummary(
+            runtime=Runtime(details=result.runtime)
+        )
+        return summary, {"a3m": np.frombuffer(result.a3m, np.uint8)}
+
+    def _join_result(self, summary: Any, arrays: Arrays) -> Hits:
+        return Hits(arrays["a3m"].tobytes(), dict(summary.runtime.details))
+
+
 class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
     stage = COEVOLUTION
-    method = coevolution_pb2.DESCRIPTOR.services_by_name["CoevolutionService"].methods[
-        0
-    ]
+    method = _only_method(coevolution_pb2)
 
     def _split_request(self, request: CoevolutionRequest) -> tuple[Message, Arrays]:
         method = (
@@ -121,31 +153,42 @@ class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
 
 class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
     stage = CLASSIFICATION
-    method = classification_pb2.DESCRIPTOR.services_by_name[
-        "ClassificationService"
-    ].methods[0]
+    method = _only_method(classification_pb2)
 
     def _split_request(self, request: ClassificationRequest) -> tuple[Message, Arrays]:
-        model = messages.to_enum(request.model)
-        return classification_pb2.ClassifyRequest(
-            sequence=request.sequence, model=model
-        ), {}
+        alignment, model = request.alignment, messages.to_enum(request.model)
+        head = classification_pb2.ClassifyRequest(sequence=alignment.query, model=model)
+        return head, {"rows": alignment.rows} if alignment.depth > 1 else {}
 
     def _join_request(self, head: Any, arrays: Arrays) -> ClassificationRequest:
         model = messages.from_enum("model", head.model, Settings.model)
-        return ClassificationRequest(head.sequence, model)
+        check_sequence(head.sequence)
+        rows = arrays.get("rows", encode(head.sequence)[None])
+        alignment = Alignment.checked("array", rows)
+        if alignment.query != head.sequence:
+            raise InputError("array: the first row is not the sequence")
+        return ClassificationRequest(alignment, model)
 
     def _split_result(self, result: Classification) -> tuple[Message, Arrays]:
         runtime = Runtime(details=result.runtime)
+        summary = classification_pb2.ClassificationSummary(runtime=runtime)
         arrays = {"score": result.score, **messages.distogram_arrays(result.distogram)}
-        return classification_pb2.ClassificationSummary(runtime=runtime), arrays
+        if result.profile:
+            summary.neff = result.profile.neff
+            arrays["frequencies"] = result.profile.frequencies
+        return summary, arrays
 
     def _join_result(self, summary: Any, arrays: Arrays) -> Classification:
-        distogram = messages.distogram_from(arrays)
-        return Classification(arrays["score"], distogram, dict(summary.runtime.details))
+        return Classification(
+            arrays["score"],
+            messages.distogram_from(arrays),
+            Profile(summary.neff, arrays["frequencies"]) if summary.neff else None,
+            dict(summary.runtime.details),
+        )
 
 
 CODECS: dict[str, Codec[Any, Any]] = {
-    codec.stage.name: codec for codec in (_CoevolutionCodec(), _ClassificationCodec())
+    codec.stage.name: codec
+    for codec in (_AlignmentCodec(), _CoevolutionCodec(), _ClassificationCodec())
 }
 """By the stage's name."""

@@ -10,12 +10,15 @@ from typing import Any, Self
 
 from contactfold import progress
 from contactfold.errors import NotFoundError, UnavailableError
-from contactfold.options import JobState, Settings
+from contactfold.options import JobState, Search, Settings
+from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
+from contactfold.pipeline.stages import ALIGNMENT
 from contactfold.protein.target import Target
 from contactfold.rpc.addresses import Address
+from contactfold.rpc.codecs import CODECS
 from contactfold.rpc.connection import Connection
-from contactfold.rpc.messages import to_options
+from contactfold.rpc.messages import to_options, to_search
 from contactfold.rpc.predictions import WHOLE, decode_prediction, encode_target
 from contactfold.rpc.retry import Result, retrying
 from contactfold.rpc.security import Credentials
@@ -80,7 +83,18 @@ class GatewayClient:
     def predict_target(self, target: Target, settings: Settings) -> Prediction:
         """Predict a target that has been read, while waiting."""
         head = pb.PredictRequest(options=to_options(settings), view=WHOLE)
-        return self._receive(self._stub.Predict, partial(_upload, head, target))
+        return self._receive(
+            self._stub.Predict, partial(_upload, head, target), decode_prediction
+        )
+
+    def align_target(self, target: Target, search: Search) -> Homologues:
+        """Search one of the server's databases, while waiting."""
+        request = pb.FindHomologuesRequest(
+            sequence=target.sequence, search=to_search(search)
+        )
+        decode = CODECS[ALIGNMENT.name].decode_result
+        hits = self._receive(self._stub.FindHomologues, lambda: request, decode)
+        return Homologues.of(target, search, hits)
 
     def submit_target(
         self, target: Target, settings: Settings, idempotency_key: str | None = None
@@ -116,7 +130,9 @@ class GatewayClient:
         """Wait for a job, and fetch its prediction."""
         self.wait(job_id)
         request = pb.GetJobResultRequest(id=job_id, view=WHOLE)
-        return self._receive(self._stub.GetJobResult, lambda: request)
+        return self._receive(
+            self._stub.GetJobResult, lambda: request, decode_prediction
+        )
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job, unless it has ended."""
@@ -149,10 +165,12 @@ class GatewayClient:
     def _call(self, method: Callable[..., Any], request: Any) -> Any:
         return self._retrying(partial(self._connection.call, method, request))
 
-    def _receive(self, method: Any, request: Callable[[], Any]) -> Prediction:
-        def attempt() -> Prediction:
+    def _receive(
+        self, method: Any, request: Callable[[], Any], decode: Callable[[Any], Result]
+    ) -> Result:
+        def attempt() -> Result:
             with self._connection.stream(method, request()) as responses:
-                return decode_prediction(responses)
+                return decode(responses)
 
         return self._retrying(attempt)
 

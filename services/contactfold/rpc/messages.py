@@ -1,15 +1,15 @@
 """Our types to and from the messages that several services share."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from contactfold import progress
 from contactfold.errors import InputError, UnavailableError
-from contactfold.options import Choice, Method, Model, Settings
+from contactfold.options import Choice, Method, Model, Search, Settings
 from contactfold.protein.distogram import Distogram
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
-from contactfold.v1 import common_pb2, gateway_pb2
+from contactfold.v1 import alignment_pb2, common_pb2, gateway_pb2
 
 Part = dict[str, Any]
 """One field of a streamed response's `part`, such as {"summary": ...}."""
@@ -30,12 +30,28 @@ def from_enum(field: str, value: int, default: Choice) -> Choice:
     return default
 
 
+def to_search(search: Search) -> alignment_pb2.Search:
+    """Convert a search for the wire."""
+    return alignment_pb2.Search(**asdict(search))
+
+
+def from_search(field: str, search: alignment_pb2.Search) -> Search:
+    """Convert a search from the wire, filling in the defaults."""
+    given: dict[str, Any] = {"database": ""}
+    given |= {declared.name: value for declared, value in search.ListFields()}
+    try:
+        return Search(**given)
+    except InputError as error:
+        raise InputError(f"{field}.{error}") from None
+
+
 def to_options(settings: Settings) -> gateway_pb2.Options:
     """Convert settings for the wire."""
     return gateway_pb2.Options(
         method=to_enum(settings.method),
         model=to_enum(settings.model),
         seed=settings.seed,
+        search=to_search(settings.search) if settings.search else None,
     )
 
 
@@ -45,6 +61,9 @@ def from_options(options: gateway_pb2.Options) -> Settings:
         from_enum("options.method", options.method, Settings.method),
         from_enum("options.model", options.model, Settings.model),
         options.seed,
+        from_search("options.search", options.search)
+        if options.HasField("search")
+        else None,
     )
 
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from contactfold.v1 import common_pb2 as contactfold_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#contactfold/v1/classification.proto\x12\x0e\x63ontactfold.v1\x1a\x1b\x63ontactfold/v1/common.proto\"I\n\x0f\x43lassifyRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12$\n\x05model\x18\x02 \x01(\x0e\x32\x15.contactfold.v1.Model\"\xaf\x01\n\x10\x43lassifyResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12\x38\n\x07summary\x18\x02 \x01(\x0b\x32%.contactfold.v1.ClassificationSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"A\n\x15\x43lassificationSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime2j\n\x15\x43lassificationService\x12Q\n\x08\x43lassify\x12\x1f.contactfold.v1.ClassifyRequest\x1a .contactfold.v1.ClassifyResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#contactfold/v1/classification.proto\x12\x0e\x63ontactfold.v1\x1a\x1b\x63ontactfold/v1/common.proto\"t\n\x0f\x43lassifyRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12$\n\x05model\x18\x02 \x01(\x0e\x32\x15.contactfold.v1.Model\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xaf\x01\n\x10\x43lassifyResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12\x38\n\x07summary\x18\x02 \x01(\x0b\x32%.contactfold.v1.ClassificationSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"O\n\x15\x43lassificationSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x32j\n\x15\x43lassificationService\x12Q\n\x08\x43lassify\x12\x1f.contactfold.v1.ClassifyRequest\x1a .contactfold.v1.ClassifyResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,11 +33,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'contactfold.v1.classificati
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CLASSIFYREQUEST']._serialized_start=84
-  _globals['_CLASSIFYREQUEST']._serialized_end=157
-  _globals['_CLASSIFYRESPONSE']._serialized_start=160
-  _globals['_CLASSIFYRESPONSE']._serialized_end=335
-  _globals['_CLASSIFICATIONSUMMARY']._serialized_start=337
-  _globals['_CLASSIFICATIONSUMMARY']._serialized_end=402
-  _globals['_CLASSIFICATIONSERVICE']._serialized_start=404
-  _globals['_CLASSIFICATIONSERVICE']._serialized_end=510
+  _globals['_CLASSIFYREQUEST']._serialized_end=200
+  _globals['_CLASSIFYRESPONSE']._serialized_start=203
+  _globals['_CLASSIFYRESPONSE']._serialized_end=378
+  _globals['_CLASSIFICATIONSUMMARY']._serialized_start=380
+  _globals['_CLASSIFICATIONSUMMARY']._serialized_end=459
+  _globals['_CLASSIFICATIONSERVICE']._serialized_start=461
+  _globals['_CLASSIFICATIONSERVICE']._serialized_end=567
 # @@protoc_insertion_point(module_scope)

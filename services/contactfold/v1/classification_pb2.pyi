@@ -19,25 +19,33 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ClassifyRequest(_message.Message):
-    """A protein to classify."""
+    """A protein to classify. Only `array` is read from messages after the first."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SEQUENCE_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
     sequence: _builtins.str
     """1 to 5,000 capital letters: the 20 amino acids, or X."""
     model: _common_pb2.Model.ValueType
     """The language model. If unset, MODEL_LARGE."""
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """The next chunk of the array `rows`, if there are homologues: at most 4,096 rows,
+        of which the first is `sequence`.
+        """
+
     def __init__(
         self,
         *,
         sequence: _builtins.str = ...,
         model: _common_pb2.Model.ValueType = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "sequence", b"sequence"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "model", b"model", "sequence", b"sequence"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -62,7 +70,9 @@ class ClassifyResponse(_message.Message):
 
     @_builtins.property
     def array(self) -> _common_pb2.ArrayChunk:
-        """`score`, `pairs`, `distance`, `omega`, `theta`, `phi` and `torsions`."""
+        """`score`, `pairs`, `distance`, `omega`, `theta`, `phi` and `torsions`; and
+        `frequencies` if there is a `neff`.
+        """
 
     def __init__(
         self,
@@ -88,6 +98,11 @@ class ClassificationSummary(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUNTIME_FIELD_NUMBER: _builtins.int
+    NEFF_FIELD_NUMBER: _builtins.int
+    neff: _builtins.float
+    """The effective number of rows. Unset if they amount to one sequence, or if the
+    chain was read in windows.
+    """
     @_builtins.property
     def runtime(self) -> _common_pb2.Runtime:
         """What computed it."""
@@ -96,10 +111,11 @@ class ClassificationSummary(_message.Message):
         self,
         *,
         runtime: _common_pb2.Runtime | None = ...,
+        neff: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["runtime", b"runtime"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["runtime", b"runtime"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["neff", b"neff", "runtime", b"runtime"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -47,7 +47,7 @@ class ClassificationServiceServicer:
     """
 
     def Classify(self, request_iterator, context):
-        """Runs METHOD_FUSION on a sequence, which fits in one request message.
+        """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
 
         Fails with INVALID_ARGUMENT, which names the field, or with
         RESOURCE_EXHAUSTED, after which the caller should wait and try again.

@@ -34,7 +34,7 @@ class ClassificationServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ClassificationServiceAsyncStub: ...
     Classify: _grpc.StreamStreamMultiCallable[_classification_pb2.ClassifyRequest, _classification_pb2.ClassifyResponse]
-    """Runs METHOD_FUSION on a sequence, which fits in one request message.
+    """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
 
     Fails with INVALID_ARGUMENT, which names the field, or with
     RESOURCE_EXHAUSTED, after which the caller should wait and try again.
@@ -46,7 +46,7 @@ class ClassificationServiceAsyncStub(ClassificationServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Classify: _aio.StreamStreamMultiCallable[_classification_pb2.ClassifyRequest, _classification_pb2.ClassifyResponse]  # type: ignore[assignment]
-    """Runs METHOD_FUSION on a sequence, which fits in one request message.
+    """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
 
     Fails with INVALID_ARGUMENT, which names the field, or with
     RESOURCE_EXHAUSTED, after which the caller should wait and try again.
@@ -61,7 +61,7 @@ class ClassificationServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_classification_pb2.ClassifyRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_classification_pb2.ClassifyResponse], _abc.AsyncIterator[_classification_pb2.ClassifyResponse]]:
-        """Runs METHOD_FUSION on a sequence, which fits in one request message.
+        """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
 
         Fails with INVALID_ARGUMENT, which names the field, or with
         RESOURCE_EXHAUSTED, after which the caller should wait and try again.

@@ -27,9 +27,9 @@ class CoevolveRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
     method: _common_pb2.Method.ValueType
-    """METHOD_GREMLIN or METHOD_MI. If unset, only the profile is made."""
+    """METHOD_GREMLIN, METHOD_PSICOV or METHOD_MI. If unset, only the profile is made."""
     seed: _builtins.int
-    """Picks the rows of an alignment deeper than 50,000."""
+    """Picks the rows of an alignment too deep to use whole."""
     @_builtins.property
     def array(self) -> _common_pb2.ArrayChunk:
         """The next chunk of the array `rows`."""

@@ -37,6 +37,8 @@ class _MethodEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Method.ValueTy
     """A Potts model of the alignment. Scores only rank the pairs."""
     METHOD_MI: _Method.ValueType  # 3
     """Mutual information of the alignment's columns. Scores only rank the pairs."""
+    METHOD_PSICOV: _Method.ValueType  # 4
+    """Sparse inverse covariance of the alignment. Scores only rank the pairs."""
 
 class Method(_Method, metaclass=_MethodEnumTypeWrapper):
     """How contacts are predicted."""
@@ -49,6 +51,8 @@ METHOD_GREMLIN: Method.ValueType  # 2
 """A Potts model of the alignment. Scores only rank the pairs."""
 METHOD_MI: Method.ValueType  # 3
 """Mutual information of the alignment's columns. Scores only rank the pairs."""
+METHOD_PSICOV: Method.ValueType  # 4
+"""Sparse inverse covariance of the alignment. Scores only rank the pairs."""
 Global___Method: _TypeAlias = Method  # noqa: Y015
 
 class _Model:
@@ -61,6 +65,8 @@ class _ModelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Model.ValueType
     """The same as MODEL_LARGE."""
     MODEL_LARGE: _Model.ValueType  # 1
     """ESM-2 650M."""
+    MODEL_SMALL: _Model.ValueType  # 2
+    """ESM-2 35M: quicker, and less precise."""
 
 class Model(_Model, metaclass=_ModelEnumTypeWrapper):
     """The size of the language model under METHOD_FUSION."""
@@ -69,6 +75,8 @@ MODEL_UNSPECIFIED: Model.ValueType  # 0
 """The same as MODEL_LARGE."""
 MODEL_LARGE: Model.ValueType  # 1
 """ESM-2 650M."""
+MODEL_SMALL: Model.ValueType  # 2
+"""ESM-2 35M: quicker, and less precise."""
 Global___Model: _TypeAlias = Model  # noqa: Y015
 
 class _DataType:
@@ -111,6 +119,7 @@ class ArrayChunk(_message.Message):
 
       rows         uint8 [depth, L]: indices into "ACDEFGHIKLMNPQRSTVWY-X"; row 0
                    is the query
+      a3m          uint8 [bytes]: the query and its hits, as the text of an A3M file
       score        float32 [L, L], symmetric
       frequencies  float32 [L, 21], over "ACDEFGHIKLMNPQRSTVWY-"
       pairs        int32 [n, 2]: the positions i < j that may be within 20 angstroms
@@ -213,7 +222,9 @@ class Runtime(_message.Message):
     DETAILS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def details(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """For the record: `device`, `threads`, `number_type`, `language_model`."""
+        """For the record: `device`, `threads`, `number_type`, `language_model`,
+        `rows_read`, `program`.
+        """
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ isort:skip_file
 The public service."""
 
 from collections import abc as _abc
+from contactfold.v1 import alignment_pb2 as _alignment_pb2
 from contactfold.v1 import common_pb2 as _common_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -118,22 +119,28 @@ class Options(_message.Message):
     METHOD_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     method: _common_pb2.Method.ValueType
     """If unset, METHOD_FUSION."""
     model: _common_pb2.Model.ValueType
     """If unset, MODEL_LARGE."""
     seed: _builtins.int
-    """Picks the rows of an alignment deeper than 50,000."""
+    """Picks the rows of an alignment too deep to use whole."""
+    @_builtins.property
+    def search(self) -> _alignment_pb2.Search:
+        """If set, the homologues found take the place of any in the input."""
+
     def __init__(
         self,
         *,
         method: _common_pb2.Method.ValueType = ...,
         model: _common_pb2.Model.ValueType = ...,
         seed: _builtins.int = ...,
+        search: _alignment_pb2.Search | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "model", b"model", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "model", b"model", "search", b"search", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -413,6 +420,72 @@ class PredictResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
 Global___PredictResponse: _TypeAlias = PredictResponse  # noqa: Y015
+
+@_typing.final
+class FindHomologuesRequest(_message.Message):
+    """A query whose homologues are wanted now."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.str
+    """Up to 5,000 residues, in either case."""
+    @_builtins.property
+    def search(self) -> _alignment_pb2.Search:
+        """Where to look. Required."""
+
+    def __init__(
+        self,
+        *,
+        sequence: _builtins.str = ...,
+        search: _alignment_pb2.Search | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["search", b"search"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["search", b"search", "sequence", b"sequence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindHomologuesRequest: _TypeAlias = FindHomologuesRequest  # noqa: Y015
+
+@_typing.final
+class FindHomologuesResponse(_message.Message):
+    """Progress, then one summary, then the array `a3m`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """The work goes on."""
+
+    @_builtins.property
+    def summary(self) -> _alignment_pb2.AlignmentSummary:
+        """The work is done."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """Part of `a3m`."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        summary: _alignment_pb2.AlignmentSummary | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "array"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___FindHomologuesResponse: _TypeAlias = FindHomologuesResponse  # noqa: Y015
 
 @_typing.final
 class Job(_message.Message):

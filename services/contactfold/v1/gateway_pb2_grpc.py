@@ -45,6 +45,11 @@ class GatewayServiceStub:
                 request_serializer=contactfold_dot_v1_dot_gateway__pb2.PredictRequest.SerializeToString,
                 response_deserializer=contactfold_dot_v1_dot_gateway__pb2.PredictResponse.FromString,
                 _registered_method=True)
+        self.FindHomologues = channel.unary_stream(
+                '/contactfold.v1.GatewayService/FindHomologues',
+                request_serializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesResponse.FromString,
+                _registered_method=True)
         self.SubmitJob = channel.stream_unary(
                 '/contactfold.v1.GatewayService/SubmitJob',
                 request_serializer=contactfold_dot_v1_dot_gateway__pb2.SubmitJobRequest.SerializeToString,
@@ -94,6 +99,13 @@ class GatewayServiceServicer:
     def Predict(self, request_iterator, context):
         """Predicts one protein while the caller waits. Nothing is stored, and ending
         the call stops the work.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindHomologues(self, request, context):
+        """Searches one of the server's databases while the caller waits.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -156,6 +168,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.Predict,
                     request_deserializer=contactfold_dot_v1_dot_gateway__pb2.PredictRequest.FromString,
                     response_serializer=contactfold_dot_v1_dot_gateway__pb2.PredictResponse.SerializeToString,
+            ),
+            'FindHomologues': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindHomologues,
+                    request_deserializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesResponse.SerializeToString,
             ),
             'SubmitJob': grpc.stream_unary_rpc_method_handler(
                     servicer.SubmitJob,
@@ -226,6 +243,33 @@ class GatewayService:
             '/contactfold.v1.GatewayService/Predict',
             contactfold_dot_v1_dot_gateway__pb2.PredictRequest.SerializeToString,
             contactfold_dot_v1_dot_gateway__pb2.PredictResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindHomologues(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/contactfold.v1.GatewayService/FindHomologues',
+            contactfold_dot_v1_dot_gateway__pb2.FindHomologuesRequest.SerializeToString,
+            contactfold_dot_v1_dot_gateway__pb2.FindHomologuesResponse.FromString,
             options,
             channel_credentials,
             insecure,

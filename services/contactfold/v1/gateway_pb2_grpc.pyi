@@ -43,6 +43,8 @@ class GatewayServiceStub:
     """Predicts one protein while the caller waits. Nothing is stored, and ending
     the call stops the work.
     """
+    FindHomologues: _grpc.UnaryStreamMultiCallable[_gateway_pb2.FindHomologuesRequest, _gateway_pb2.FindHomologuesResponse]
+    """Searches one of the server's databases while the caller waits."""
     SubmitJob: _grpc.StreamUnaryMultiCallable[_gateway_pb2.SubmitJobRequest, _gateway_pb2.SubmitJobResponse]
     """Stores a job. Once this returns, the job runs to its end whatever restarts.
     Fails with ALREADY_EXISTS if the idempotency key was used for another request.
@@ -75,6 +77,8 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """Predicts one protein while the caller waits. Nothing is stored, and ending
     the call stops the work.
     """
+    FindHomologues: _aio.UnaryStreamMultiCallable[_gateway_pb2.FindHomologuesRequest, _gateway_pb2.FindHomologuesResponse]  # type: ignore[assignment]
+    """Searches one of the server's databases while the caller waits."""
     SubmitJob: _aio.StreamUnaryMultiCallable[_gateway_pb2.SubmitJobRequest, _gateway_pb2.SubmitJobResponse]  # type: ignore[assignment]
     """Stores a job. Once this returns, the job runs to its end whatever restarts.
     Fails with ALREADY_EXISTS if the idempotency key was used for another request.
@@ -110,6 +114,14 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         """Predicts one protein while the caller waits. Nothing is stored, and ending
         the call stops the work.
         """
+
+    @_abc_1.abstractmethod
+    def FindHomologues(
+        self,
+        request: _gateway_pb2.FindHomologuesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_gateway_pb2.FindHomologuesResponse], _abc.AsyncIterator[_gateway_pb2.FindHomologuesResponse]]:
+        """Searches one of the server's databases while the caller waits."""
 
     @_abc_1.abstractmethod
     def SubmitJob(

@@ -1,0 +1,1 @@
+"""The alignment stage: a query in, its homologues out."""

@@ -1,0 +1,67 @@
+"""Where ESM-2 does not know the query, it may know others of its family."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from contactfold.classification.features import (
+    LEVELS_PER_LOGIT,
+    SequenceFeatures,
+    sequence_features,
+)
+from contactfold.language_model.esm import Esm2
+from contactfold.protein.alignment import Alignment, Profile
+from contactfold.protein.alphabet import GAP, LETTERS, UNKNOWN, decode
+from contactfold.protein.contacts import SEPARATIONS
+
+SURE = 0.8
+"""From this confidence up, the query is read alone."""
+_HOMOLOGUES = 1
+_QUERY_WEIGHT = 2
+_PSEUDOCOUNT = 0.01
+
+
+def with_relatives(
+    model: Esm2, own: SequenceFeatures, alignment: Alignment, profile: Profile
+) -> SequenceFeatures:
+    """Average the query's features with its relatives', each by its confidence."""
+    if not 0 < (sureness := confidence(own)) < SURE:
+        return own
+    total = _QUERY_WEIGHT * sureness**2
+    maps, embedding = (part.float().mul_(total) for part in own)
+    for sequence in relatives(alignment, profile):
+        features = sequence_features(model, sequence)
+        weight = confidence(features) ** 2
+        maps.add_(features.maps, alpha=weight)
+        embedding.add_(features.embedding, alpha=weight)
+        total += weight
+    levels = maps.div_(total).round_().to(torch.int8)
+    return SequenceFeatures(levels, embedding.div_(total).half())
+
+
+def confidence(features: SequenceFeatures) -> float:
+    """Average ESM-2's own probabilities of its best L/2 medium or long contacts."""
+    chances = (features.maps[-1] / LEVELS_PER_LOGIT).sigmoid()
+    distant = chances.triu(SEPARATIONS["medium"][0]).flatten()
+    return distant.topk(max(len(chances) // 2, 1)).values.mean().item()
+
+
+def relatives(alignment: Alignment, profile: Profile) -> list[str]:
+    """Return the consensus, and typical homologues unlike it, the query and each other.
+
+    The consensus fills their gaps, so that every position stays in its place.
+    """
+    rows, columns = alignment.rows, np.arange(len(alignment.query))
+    shares = np.full((len(columns), len(LETTERS)), _PSEUDOCOUNT)
+    shares[:, :GAP] += profile.frequencies[:, :GAP]
+    shares[columns, rows[0]] += 2 * _PSEUDOCOUNT  # The query settles ties.
+    consensus = shares.argmax(1).astype(np.uint8)
+    typical = rows[np.argsort(-np.log(shares)[columns, rows].sum(1), kind="stable")]
+    typical = typical[: max(len(rows) // 2, 3)]
+    filled = np.where((typical == GAP) | (typical == UNKNOWN), consensus, typical)
+
+    chosen: list[NDArray[np.uint8]] = [rows[0], consensus]
+    for _ in range(_HOMOLOGUES):
+        likeness = np.max([(filled == row).sum(1) for row in chosen], axis=0)
+        chosen.append(filled[likeness.argmin()])
+    return [*dict.fromkeys(map(decode, chosen))][1:]

@@ -1,0 +1,73 @@
+"""Sparse inverse covariance, as in PSICOV (Jones et al. 2012)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactfold import progress
+from contactfold.coevolution.graphical_lasso import GraphicalLasso
+from contactfold.coevolution.pair_counts import pair_frequencies
+from contactfold.kernels import kernel
+from contactfold.profiles.weights import WeightedRows
+from contactfold.protein.alphabet import GAP, STATES
+from contactfold.threads import in_threads
+
+DENSITY = 0.03
+"""The share of the inverse's entries that the penalty is steered to leave."""
+RIDGE = 0.1
+"""Added to every variance."""
+_SWEEPS = 5
+_SAMPLED_SITES = 16
+# The first penalty would leave this many times too much, were there no other variables.
+_FIRST_EXCESS = 3
+_DENSITY_EXPONENT = 0.8
+_LEAST_PENALTY = 1e-5
+
+
+def inverse_covariance_strengths(
+    rows: WeightedRows, threads: int = 1
+) -> NDArray[np.float32]:
+    """Return the L1 norm of each pair's amino-acid block of the inverse: [L, L]."""
+    length = rows.states.shape[1]
+    matrix = covariance(rows, threads)
+    matrix[np.diag_indices_from(matrix)] += RIDGE
+    lasso = GraphicalLasso(matrix, group_size=STATES)
+    sites = matrix.reshape(length, STATES, -1)[:: max(length // _SAMPLED_SITES, 1)]
+    penalty = float(np.quantile(np.abs(sites), 1 - _FIRST_EXCESS * DENSITY))
+    for _ in progress.track("sparse inverse", range(_SWEEPS)):
+        density = lasso.sweep(max(penalty, _LEAST_PENALTY))
+        penalty *= (density / DENSITY) ** _DENSITY_EXPONENT
+    blocks = lasso.inverse().reshape(length, STATES, length, STATES)
+    norms = np.abs(blocks, out=blocks)[:, :GAP, :, :GAP].sum((1, 3))
+    return np.asarray((norms + norms.T) / 2)
+
+
+def covariance(rows: WeightedRows, threads: int = 1) -> NDArray[np.float32]:
+    """Return the weighted covariance of the one-hot alignment: [L × 21, L × 21]."""
+    columns = np.ascontiguousarray(rows.states.T)
+    shares = rows.weights / rows.weights.sum(dtype=float)
+    frequencies = rows.profile.frequencies
+    matrix = np.empty(2 * frequencies.shape, np.float32)
+
+    def fill(i: int) -> None:
+        _fill_blocks(columns, shares, frequencies, i, matrix)
+
+    for _ in in_threads("covariance", fill, range(len(columns)), threads):
+        pass
+    return matrix.reshape(frequencies.size, -1)
+
+
+@kernel
+def _fill_blocks(
+    columns: NDArray[np.uint8],
+    shares: NDArray[np.float64],
+    frequencies: NDArray[np.float32],
+    i: int,
+    matrix: NDArray[np.float32],
+) -> None:
+    """Fill both blocks of site i with each site up to it, in [L, 21, L, 21]."""
+    for j in range(i + 1):
+        table = pair_frequencies(columns[i], columns[j], shares)
+        for a in range(STATES):
+            for b in range(STATES):
+                entry = table[a, b] - frequencies[i, a] * frequencies[j, b]
+                matrix[i, a, j, b] = matrix[j, b, i, a] = entry

@@ -1,0 +1,72 @@
+"""The result of a search."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from contactfold.alignment.stage import Hits
+from contactfold.files import whole_file
+from contactfold.formats.alignments import read_alignment
+from contactfold.formats.source import Source
+from contactfold.formats.targets import safe_name
+from contactfold.limits import MAX_HITS
+from contactfold.options import Search
+from contactfold.protein.target import Target
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Homologues:
+    """A query and its hits.
+
+    Attributes:
+        target: The query, with the hits as its alignment.
+        a3m: The same as A3M text, with the hits' headers and insertions.
+        runtime: What found them.
+    """
+
+    target: Target
+    a3m: bytes
+    runtime: dict[str, str]
+
+    @classmethod
+    def of(cls, query: Target, search: Search, hits: Hits) -> "Homologues":
+        """Read the hits, in place of any alignment that the query came with."""
+        file = read_alignment(Source("the hits", hits.a3m), query.sequence)
+        warnings = [*query.warnings]
+        if query.alignment.depth > 1:
+            warnings.append("the search's hits were used, not the input's other rows")
+        if file.alignment.depth == 1:
+            passed = " that passes the filters" if search.has_filters else ""
+            warnings.append(f"{search.database:.200} holds no homologue{passed}")
+        if file.alignment.depth > MAX_HITS:
+            warnings.append(f"only the best {MAX_HITS:,} hits were kept")
+        target = Target(query.name, file.alignment, file.insertions, (*warnings,))
+        # The stage never learns the query's name.
+        header = f">{safe_name(query.name)}\n".encode()
+        return cls(target, header + hits.a3m.partition(b"\n")[2], hits.runtime)
+
+    @property
+    def name(self) -> str:
+        """The target's name."""
+        return self.target.name
+
+    @property
+    def depth(self) -> int:
+        """The number of rows, the query's included."""
+        return self.target.alignment.depth
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the user should know of the input and the search."""
+        return [*self.target.warnings]
+
+    def path(self, output: Path) -> Path:
+        """Return the file that `write` makes."""
+        return output / safe_name(self.name) / "alignment.a3m"
+
+    def write(self, output: Path) -> None:
+        """Write `output/NAME/alignment.a3m`."""
+        with whole_file(self.path(output)) as scratch:
+            scratch.write_bytes(self.a3m)
+
+    def __repr__(self) -> str:
+        return f"<Homologues {self.name}: {self.depth} rows>"
