@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, serving, speed
+from benchmarks import accuracy, coupling, searching, serving, speed
 from benchmarks.bench import Bench, markdown
 from contactfold.cli.console import showing_progress
 
@@ -13,10 +13,15 @@ FIGURES = {
     figure.__name__: figure
     for figure in (
         accuracy.precision,
+        accuracy.alignments,
+        accuracy.depth,
         accuracy.calibration,
-        speed.gremlin,
+        searching.search,
+        coupling.gremlin,
+        coupling.psicov,
         speed.fusion,
         speed.sizes,
+        speed.limits,
         serving.overhead,
         serving.load,
         serving.memory,

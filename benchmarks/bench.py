@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,11 +57,14 @@ class Bench:
                 scratch.write_text(json.dumps(value))
         return json.loads(path.read_text())
 
-    def timed(self, *command: object) -> Cost:
-        """Run a whole command, with its output sent to a log."""
-        with (self.folder / "commands.log").open("a") as log:
+    def timed(self, *command: object, output: Path | None = None) -> Cost:
+        """Run a whole command. What it prints goes to `output`, or else to a log."""
+        with (
+            (self.folder / "commands.log").open("a") as log,
+            output.open("w") if output else nullcontext(log) as out,
+        ):
             start = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+            process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=log)
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -3,16 +3,19 @@
 import re
 import shlex
 
+import pytest
+
 from tests.samples import ROOT, doc_blocks
 
 
-def test_commands(manual_files, run):
-    for line in "".join(doc_blocks("usage.md", "sh")).splitlines():
+@pytest.mark.parametrize("page", ["usage.md", "search.md"])
+def test_commands(manual_files, run, page):
+    for line in "".join(doc_blocks(page, "sh")).splitlines():
         assert run(*shlex.split(line)[1:]).code == 0, line
 
 
 def test_python(manual_files, capsys):
-    for block in doc_blocks("usage.md", "python"):
+    for block in doc_blocks("usage.md", "python") + doc_blocks("search.md", "python"):
         exec(block, {})
     assert "absent.a3m: No such file" in capsys.readouterr().out
 
