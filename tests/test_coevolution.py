@@ -174,6 +174,20 @@ def test_the_graphical_lasso_agrees_with_scikit_learn(penalty):
     assert densities[-1] == pytest.approx((expected != 0).mean() - 1 / 30, abs=0.01)
 
 
+def test_psicov_widens_neighbourhoods_with_the_family():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 20, (6, 50), np.uint8)[rng.integers(0, 6, 200)]
+    rows = np.where(
+        rng.random(rows.shape) < 0.35, rng.integers(20, size=rows.shape), rows
+    )
+    distances = cdist(rows, rows, "hamming")
+    radius = min(0.38 * 0.32 / (1 - distances.mean()), 0.6)
+    neighbours = ((50 * distances).round() < int(50 * radius)).sum(1)
+    found = psicov.reweigh(weigh(Alignment(rows.astype(np.uint8)))).weights
+    assert neighbours.mean() > 5
+    assert found == pytest.approx(1 / neighbours)
+
+
 def test_psicov_refuses_a_long_chain():
     with pytest.raises(InputError, match="at most 1,000 residues"):
         CoevolutionRequest(Alignment(np.zeros((2, 1001), np.uint8)), Method.PSICOV)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+PathLike = str | os.PathLike[str]
+
 
 def home() -> Path:
     """Return the folder for jobs, searches, databases, kernels and weights."""

@@ -9,6 +9,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from itertools import chain
@@ -29,6 +30,7 @@ from contactfold.threads import in_threads
 _AMINO = easel.Alphabet.amino()
 _BLANK = easel.DigitalSequence(_AMINO)
 _BLOCK_BYTES = 2**22
+_idle_pipelines: list[Any] = []
 
 
 @dataclass
@@ -46,8 +48,11 @@ class FastaDatabase:
         builder = plan7.Builder(_AMINO, architecture="hand")
         background, ranking, depth = plan7.Background(_AMINO), easel.KeyHash(), 1
         model = builder.build(query, background)[0]
+        size = None
         for round in range(1, search.iterations + 1):
-            hits = self._scan(model, search.evalue, threads, f"search, round {round}")
+            activity = f"search, round {round}"
+            hits = self._scan(model, search.evalue, size, threads, activity)
+            size = hits.Z
             if round == search.iterations:
                 break
             newcomers = hits.compare_ranking(ranking)
@@ -64,16 +69,20 @@ class FastaDatabase:
             model = builder.build_msa(family, background)[0]
         return _records(hits, len(sequence))
 
-    def _scan(self, model: Any, evalue: float, threads: int, activity: str) -> Any:
+    def _scan(
+        self, model: Any, evalue: float, size: float | None, threads: int, activity: str
+    ) -> Any:
         screen = Screen.of(model)
 
         def scan_block(text: bytes) -> Any:
             survivors, count = screen.survivors(text)
             block = self._parsed(survivors.decode(errors="replace").encode())
-            # Blanks stand in for the others, so that E-values count them.
-            block.extend([_BLANK] * (count - len(block)))
-            pipeline = plan7.Pipeline(_AMINO, incE=evalue, incdomE=evalue)
-            return pipeline.search_hmm(model, block)
+            if size is None:
+                # Until the file's size is known, blanks make E-values count the rest.
+                block.extend([_BLANK] * (count - len(block)))
+            with _pipeline() as pipeline:
+                pipeline.Z, pipeline.incE, pipeline.incdomE = size, evalue, evalue
+                return pipeline.search_hmm(model, block)
 
         # Only a guess for a compressed file.
         expected = math.ceil(self.path.stat().st_size / _BLOCK_BYTES)
@@ -115,6 +124,18 @@ class FastaDatabase:
 
     def _error(self, cause: str) -> InputError:
         return InputError(f"database: {self.path.name} is not protein FASTA: {cause}")
+
+
+@contextmanager
+def _pipeline() -> Iterator[Any]:
+    """Borrow a pipeline. Each is large, and in a cycle that is freed late."""
+    try:
+        pipeline = _idle_pipelines.pop()
+    except IndexError:
+        pipeline = plan7.Pipeline(_AMINO)
+    yield pipeline
+    pipeline.clear()
+    _idle_pipelines.append(pipeline)
 
 
 def _records(hits: Any, length: int) -> Iterator[Record]:

@@ -24,7 +24,7 @@ _LANES = 128
 _UNITS_PER_NAT = 3 / math.log(2)
 _FLOOR, _CEILING = -128, 127
 _PASSED_SHARE = 0.02  # HMMER's F1.
-_ROUNDING_MARGIN = 2  # In units: HMMER rounds three costs apart.
+_ROUNDING_MARGIN = 1.6  # In units: HMMER rounds three costs apart.
 _LONGEST_TARGET = 100_000  # HMMER's own limit.
 _SPACE, _NEWLINE = b" \n"
 

@@ -14,9 +14,8 @@ from contactfold.api.batches import (
     listed,
 )
 from contactfold.api.databases import locate
-from contactfold.api.natives import PathLike
 from contactfold.errors import InputError
-from contactfold.files import home
+from contactfold.files import PathLike, home
 from contactfold.formats.targets import PendingTarget, find_targets
 from contactfold.options import Hardware, Search, is_url, without_secrets
 from contactfold.pipeline import recipes

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Generic, ParamSpec, TypeVar
 
-from contactfold.api.natives import PathLike
 from contactfold.errors import (
     AuthenticationError,
     CancelledError,
     InputError,
     UnavailableError,
 )
+from contactfold.files import PathLike
 from contactfold.formats.targets import PendingTarget
 from contactfold.threads import in_threads
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from contactfold.api import aligning, predicting
-from contactfold.api.natives import PathLike
+from contactfold.files import PathLike
 from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
 from contactfold.rpc.gateway_client import GatewayClient, Job

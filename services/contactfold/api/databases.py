@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from contactfold.api.natives import PathLike
 from contactfold.errors import InputError
-from contactfold.files import home
+from contactfold.files import PathLike, home
 from contactfold.options import UNIPROT, SequenceSet, choose, is_url
 
 

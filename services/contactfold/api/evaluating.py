@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from contactfold.api.natives import Natives, PathLike, files_by_name
+from contactfold.api.natives import Natives, files_by_name
 from contactfold.errors import InputError
 from contactfold.evaluation.native import match_native
 from contactfold.evaluation.summary import Evaluation, Summary, overlap
+from contactfold.files import PathLike
 from contactfold.formats.contact_readers import CONTACT_SUFFIXES, read_contacts
 from contactfold.formats.source import Source
 from contactfold.formats.targets import PendingTarget, find_targets, safe_name

@@ -1,16 +1,14 @@
 """Finds and reads the native of a target."""
 
-import os
 from collections.abc import Collection
 from pathlib import Path
 
 from contactfold.errors import InputError
+from contactfold.files import PathLike
 from contactfold.formats.source import Source, split_name
 from contactfold.formats.structures import STRUCTURE_SUFFIXES, read_chains
 from contactfold.formats.targets import safe_name
 from contactfold.protein.structure import Structure
-
-PathLike = str | os.PathLike[str]
 
 
 class Natives:

@@ -17,10 +17,11 @@ from contactfold.api.batches import (
     listed,
     or_failure,
 )
-from contactfold.api.natives import Natives, PathLike
+from contactfold.api.natives import Natives
 from contactfold.errors import InputError
 from contactfold.evaluation.native import match_native
 from contactfold.evaluation.summary import Evaluation
+from contactfold.files import PathLike
 from contactfold.formats.source import Source
 from contactfold.formats.targets import PendingTarget, find_targets
 from contactfold.options import Format, Hardware, Method, Model, Settings, choose

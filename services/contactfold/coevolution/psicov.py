@@ -7,7 +7,8 @@ from contactfold import progress
 from contactfold.coevolution.graphical_lasso import GraphicalLasso
 from contactfold.coevolution.pair_counts import pair_frequencies
 from contactfold.kernels import kernel
-from contactfold.profiles.weights import WeightedRows
+from contactfold.profiles.weights import WeightedRows, weigh
+from contactfold.protein.alignment import Alignment
 from contactfold.protein.alphabet import GAP, STATES
 from contactfold.threads import in_threads
 
@@ -15,6 +16,7 @@ DENSITY = 0.03
 """The share of the inverse's entries that the penalty is steered to leave."""
 RIDGE = 0.1
 """Added to every variance."""
+_RADIUS_TIMES_IDENTITY, _WIDEST_RADIUS = 0.1216, 0.6
 _SWEEPS = 5
 _SAMPLED_SITES = 16
 # The first penalty would leave this many times too much, were there no other variables.
@@ -23,12 +25,23 @@ _DENSITY_EXPONENT = 0.8
 _LEAST_PENALTY = 1e-5
 
 
+def reweigh(rows: WeightedRows, threads: int = 1) -> WeightedRows:
+    """Weigh as PSICOV does: the more diverse a family, the wider a neighbourhood."""
+    depth, length = rows.states.shape
+    identity = (
+        WeightedRows(rows.states, np.ones(depth, np.float32)).profile.frequencies ** 2
+    )
+    radius = min(_RADIUS_TIMES_IDENTITY / identity.sum(1).mean(), _WIDEST_RADIUS)
+    matches = min(length - int(radius * length) + 1, length)
+    return weigh(Alignment(rows.states), threads=threads, matches=matches)
+
+
 def inverse_covariance_strengths(
     rows: WeightedRows, threads: int = 1
 ) -> NDArray[np.float32]:
     """Return the L1 norm of each pair's amino-acid block of the inverse: [L, L]."""
     length = rows.states.shape[1]
-    matrix = covariance(rows, threads)
+    matrix = covariance(reweigh(rows, threads), threads)
     matrix[np.diag_indices_from(matrix)] += RIDGE
     lasso = GraphicalLasso(matrix, group_size=STATES)
     sites = matrix.reshape(length, STATES, -1)[:: max(length // _SAMPLED_SITES, 1)]

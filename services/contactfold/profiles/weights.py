@@ -39,15 +39,20 @@ class WeightedRows:
         return Profile(neff, (np.array(counts) / neff).astype(np.float32))
 
 
-def weigh(alignment: Alignment, *, seed: int = 0, threads: int = 1) -> WeightedRows:
-    """Give each row the weight 1 / (its neighbours, itself included)."""
+def weigh(
+    alignment: Alignment, *, seed: int = 0, threads: int = 1, matches: int | None = None
+) -> WeightedRows:
+    """Give each row the weight 1 / (its neighbours, itself included).
+
+    Neighbours agree in `matches` columns; by default, in 80% of them.
+    """
     rows = diverse_rows(alignment, weighed_rows(len(alignment.query)), seed).rows
     states = np.minimum(rows, np.uint8(GAP))
     depth, length = states.shape
     # The kernel takes four columns at a time; the added ones match in every row.
     padding = -length % 4
     columns = np.ascontiguousarray(np.pad(states, [(0, 0), (0, padding)]).T)
-    least_matches = neighbour_matches(length) + padding
+    least_matches = (matches or neighbour_matches(length)) + padding
 
     def count_tile(start: int) -> NDArray[np.int32]:
         tile = np.ascontiguousarray(columns[:, start : start + _ROWS_PER_TILE])
