@@ -28,7 +28,7 @@ FIRST_RATE, SECOND_RATE = 4e-3, 3e-3
 
 def main(
     data: Annotated[Path, typer.Argument(help="The folder of chains-*.npz.")],
-    work: Annotated[Path, typer.Argument(help="Takes 22 GB of features and state.")],
+    work: Annotated[Path, typer.Argument(help="Takes 21 GB of features and state.")],
     output: Annotated[Path, typer.Option(help="The weight file to write.")] = WEIGHTS,
 ) -> None:
     """Train on single sequences, then on every kind of evidence, and calibrate."""
