@@ -28,6 +28,18 @@ def search(bench: Bench) -> Iterator[Row]:
             bench.timed(
                 "blastdbcmd", "-db", _BLAST_DATABASE, "-entry", "all", output=scratch
             )
+    example = bench.targets("psicov") / f"{DOZEN[0]}.fasta"
+    # The screen compiles once for each installation.
+    bench.timed(
+        *CONTACTFOLD,
+        "align",
+        example,
+        "--database",
+        example,
+        "--no-cache",
+        "-o",
+        bench.folder,
+    )
     for name in DOZEN[1::2]:
         yield bench.kept(f"search-{name}", partial(_query, bench, database, name))
 
@@ -51,7 +63,7 @@ def _query(bench: Bench, database: Path, name: str) -> Row:
 
     lines = stockholm.read_text().splitlines()
     their_hits = {line.split()[1] for line in lines if "[subseq from]" in line}
-    [found] = folder.glob(f"{name}*/alignment.a3m")
+    [found] = folder.glob(f"{name}*/*.a3m")
     _, *records = read_records(Source.open(found))
     our_hits = {record.header.split()[0] for record in records}
     return {

@@ -16,6 +16,7 @@ from contactfold import progress
 from contactfold.alignment import hmmer
 from contactfold.alignment.screen import Screen
 from contactfold.errors import CancelledError
+from contactfold.formats.targets import find_targets
 from contactfold.protein.alphabet import decode
 from tests.samples import UBIQUITIN, random_sequence
 from tests.search.databases import (
@@ -201,11 +202,23 @@ def test_the_cache_is_keyed_by_query_database_and_settings(database, tmp_path):
 def test_no_hit_gives_one_row_and_a_warning(run, database, tmp_path):
     query = f">orphan\n{random_sequence(50, 9999)}\n"
     ran = run("align", query, "--database", database, "-o", tmp_path)
-    assert (ran.code, (tmp_path / "orphan/alignment.a3m").read_text()) == (0, query)
+    assert (ran.code, (tmp_path / "orphan/orphan.a3m").read_text()) == (0, query)
     assert "holds no homologue" in ran.err
     ran = run("predict", query, "--database", database, "--method=mi", "-o", tmp_path)
     assert ran.code == 2
     assert "the search found none" in ran.err
+
+
+@pytest.mark.parametrize(
+    "query", [f">consensus\n{UBIQUITIN}", ">one\nM", ">rare\nmqUfXkBltgk"]
+)
+def test_what_is_written_reads_back(database, tmp_path, query):
+    found = contactfold.align(query, database=database, output=tmp_path)
+    [pending] = find_targets([found.path(tmp_path)])
+    assert pending.name == found.name
+    np.testing.assert_array_equal(
+        pending.load().alignment.rows, found.target.alignment.rows
+    )
 
 
 def test_predicting_with_a_database_is_aligning_and_then_predicting(
@@ -216,8 +229,8 @@ def test_predicting_with_a_database_is_aligning_and_then_predicting(
     run("align", query, *search, "-o", tmp_path)
     options = ("--model=small", "--format=csv", "-o")
     run("predict", query, *search, *options, tmp_path / "one")
-    msa = tmp_path / "ubiquitin/alignment.a3m"
-    run("predict", query, "--msa", msa, *options, tmp_path / "two")
+    msa = tmp_path / "ubiquitin/ubiquitin.a3m"
+    run("predict", msa, *options, tmp_path / "two")
     one, two = (tmp_path / name / "ubiquitin" for name in ("one", "two"))
     assert (one / "contacts.csv").read_text() == (two / "contacts.csv").read_text()
     record = json.loads((one / "run.json").read_text())

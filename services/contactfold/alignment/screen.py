@@ -45,8 +45,8 @@ class Screen:
     least_score: float
 
     @classmethod
-    def of(cls, model: "plan7.HMM[Any]") -> "Screen":
-        """Score bytes as the model scores residues."""
+    def of(cls, model: Any) -> "Screen":
+        """Score bytes as an HMM scores residues."""
         background = np.array(plan7.Background(model.alphabet).residue_frequencies)
         odds = np.array(model.match_emissions)[1:].clip(1e-12) / background
         # Rare letters and bad ones pass, and are left to HMMER to judge.

@@ -117,7 +117,7 @@ def align_all(
 
     Args:
         inputs: FASTA files, alignments, folders or bare sequences.
-        output: A folder to write `NAME/alignment.a3m` to. By default, none.
+        output: A folder to write `NAME/NAME.a3m` to. By default, none.
         threads: How many cores to use; all by default.
         server: A gateway's `HOST:PORT`, or a `Client`, whose database is searched.
         search: `database` or `msa_server`, and the rest of `SearchOptions`.

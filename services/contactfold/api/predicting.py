@@ -35,7 +35,7 @@ from contactfold.resources import usable_memory
 if TYPE_CHECKING:
     from contactfold.rpc.gateway_client import GatewayClient, Job
 
-# What the largest permitted target needs, so that any mix of targets fits.
+# What any target needs, but for `gremlin` on the very longest chains.
 _BYTES_PER_LANE = 6 * 2**30
 
 

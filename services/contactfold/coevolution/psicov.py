@@ -28,10 +28,9 @@ _LEAST_PENALTY = 1e-5
 def reweigh(rows: WeightedRows, threads: int = 1) -> WeightedRows:
     """Weigh as PSICOV does: the more diverse a family, the wider a neighbourhood."""
     depth, length = rows.states.shape
-    identity = (
-        WeightedRows(rows.states, np.ones(depth, np.float32)).profile.frequencies ** 2
-    )
-    radius = min(_RADIUS_TIMES_IDENTITY / identity.sum(1).mean(), _WIDEST_RADIUS)
+    unweighted = WeightedRows(rows.states, np.ones(depth, np.float32)).profile
+    mean_identity = (unweighted.frequencies**2).sum(1).mean()
+    radius = min(_RADIUS_TIMES_IDENTITY / mean_identity, _WIDEST_RADIUS)
     matches = min(length - int(radius * length) + 1, length)
     return weigh(Alignment(rows.states), threads=threads, matches=matches)
 

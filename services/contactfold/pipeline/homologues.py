@@ -5,7 +5,7 @@ from pathlib import Path
 
 from contactfold.alignment.stage import Hits
 from contactfold.files import whole_file
-from contactfold.formats.alignments import read_alignment
+from contactfold.formats.alignments import is_annotation, read_alignment
 from contactfold.formats.source import Source
 from contactfold.formats.targets import safe_name
 from contactfold.limits import MAX_HITS
@@ -40,8 +40,9 @@ class Homologues:
         if file.alignment.depth > MAX_HITS:
             warnings.append(f"only the best {MAX_HITS:,} hits were kept")
         target = Target(query.name, file.alignment, file.insertions, (*warnings,))
-        # The stage never learns the query's name.
-        header = f">{safe_name(query.name)}\n".encode()
+        # Readers would skip a first row called `consensus`, say.
+        name = "query" if is_annotation(query.name) else safe_name(query.name)
+        header = f">{name}\n".encode()
         return cls(target, header + hits.a3m.partition(b"\n")[2], hits.runtime)
 
     @property
@@ -61,10 +62,11 @@ class Homologues:
 
     def path(self, output: Path) -> Path:
         """Return the file that `write` makes."""
-        return output / safe_name(self.name) / "alignment.a3m"
+        name = safe_name(self.name)  # As a stem, it names the target when read again.
+        return output / name / f"{name}.a3m"
 
     def write(self, output: Path) -> None:
-        """Write `output/NAME/alignment.a3m`."""
+        """Write `output/NAME/NAME.a3m`."""
         with whole_file(self.path(output)) as scratch:
             scratch.write_bytes(self.a3m)
 
