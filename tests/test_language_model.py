@@ -6,15 +6,12 @@ from transformers import AutoTokenizer, EsmForMaskedLM
 
 from contactfold.classification.features import sequence_features
 from contactfold.language_model import loading
-from contactfold.language_model.checkpoints import ESM2_650M, Checkpoint
+from contactfold.language_model.checkpoints import ESM2_35M, ESM2_650M
 from contactfold.language_model.linear import Int8Linear, quantise
 from contactfold.options import NumberType
 from tests.samples import UBIQUITIN
 
 CPU = torch.device("cpu")
-ESM2_8M = Checkpoint(
-    "facebook/esm2_t6_8M_UR50D", "c731040fcd8d73dceaa04b0a8e6329b345b0f5df", 6, 20, 320
-)
 # Protein G's B1 domain, with one residue unknown. It is not among the proteins that
 # set the int8 scales.
 PROTEIN_G = "MTYKLILNGKTLKGETTTEAVDAATAEKVFKQYANDNGVDGEWTYDDATKTFTVTX"
@@ -40,15 +37,16 @@ def by_transformers(checkpoint, sequence):
     )
 
 
-@pytest.mark.parametrize("checkpoint", [ESM2_8M, ESM2_650M], ids=["8M", "650M"])
+@pytest.mark.parametrize("checkpoint", [ESM2_35M, ESM2_650M], ids=["35M", "650M"])
 def test_float32_agrees_with_transformers(checkpoint):
     embedding, attention, contacts = by_transformers(checkpoint, PROTEIN_G)
     model, layers = loading.load(checkpoint, CPU, NumberType.FLOAT32), []
-    ours = model.embed(PROTEIN_G, lambda _, maps: layers.append(maps))
+    both = [PROTEIN_G[::-1], PROTEIN_G]
+    _, ours = model.embed(both, lambda _, maps: layers.append(maps[1]))
     torch.testing.assert_close(ours, embedding, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(torch.stack(layers), attention, atol=1e-4, rtol=1e-3)
 
-    logit = sequence_features(model, PROTEIN_G).maps[-1] / 8
+    logit = sequence_features(model, *both)[1].maps[-1] / 8
     torch.testing.assert_close(logit.sigmoid(), contacts, atol=0.02, rtol=0)
 
 
@@ -59,7 +57,7 @@ def test_float32_agrees_with_transformers(checkpoint):
 def test_quick_number_types_keep_the_contacts(number_type):
     *_, contacts = by_transformers(ESM2_650M, PROTEIN_G)
     model = loading.load(ESM2_650M, CPU, number_type)
-    ours = (sequence_features(model, PROTEIN_G).maps[-1] / 8).sigmoid()
+    ours = (sequence_features(model, PROTEIN_G)[0].maps[-1] / 8).sigmoid()
     assert (ours - contacts)[contacts > 0.1].abs().mean() < 0.06
 
 
@@ -76,8 +74,8 @@ def test_an_int8_layer_survives_outlying_channels():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 def test_cuda_agrees_with_the_cpu():
     cpu, gpu = (
-        loading.load(ESM2_8M, torch.device(name), NumberType.FLOAT32).embed(
-            UBIQUITIN, None
+        loading.load(ESM2_35M, torch.device(name), NumberType.FLOAT32).embed(
+            [UBIQUITIN], None
         )
         for name in ("cpu", "cuda")
     )

@@ -38,7 +38,7 @@ class FeatureCache:
 
         def compute(chain: Chain) -> None:
             self.store(
-                chain, sequence_features(model, chain.disguise or chain.sequence)
+                chain, sequence_features(model, chain.disguise or chain.sequence)[0]
             )
 
         # In order of length, so that kernels tuned to one shape are reused.
@@ -60,7 +60,7 @@ class FeatureCache:
         if model is Model.SMALL:
             start = max(positions[0] - _MARGIN, 0)
             stretch = chain.sequence[start : positions[-1] + 1 + _MARGIN]
-            read, kept = sequence_features(_loaded(model), stretch), positions - start
+            [read], kept = sequence_features(_loaded(model), stretch), positions - start
             return SequenceFeatures(read.maps[:, kept][..., kept], read.embedding[kept])
         rows = np.maximum.outer(positions, positions)
         pairs = rows * (rows + 1) // 2 + np.minimum.outer(positions, positions)

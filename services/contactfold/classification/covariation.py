@@ -7,6 +7,7 @@ W = chol(XXᵀ + λ)⁻¹ X. So only a matrix of rows by rows is ever factored, 
 """
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +32,12 @@ class Covariation(NamedTuple):
     Attributes:
         whitened: float32 [L, 21, rows]: W, scaled so that the block of a usual pair
             that does not covary has a norm of 1.
+        energy: float32 [L, rows]: its squares, summed over the amino acids.
         frequencies: float32 [L, 21].
     """
 
     whitened: Tensor
+    energy: Tensor
     frequencies: Tensor
     neff: float
 
@@ -48,27 +51,31 @@ def covariation(rows: NDArray[np.uint8], device: torch.device) -> Covariation | 
     """Whiten an alignment [rows, L], unless it amounts to one sequence."""
     states = torch.from_numpy(np.minimum(rows.T, GAP, order="C")).to(device)
     letters = torch.arange(STATES, dtype=torch.uint8, device=device)
-    one_hot = (states[:, None] == letters[:, None]).float()  # [L, 21, rows]
-    gram = one_hot.new_zeros(len(rows), len(rows))
-    for columns in one_hot.split(_COLUMNS_PER_COUNT):
-        flat = columns.flatten(0, 1).to(product_type(device))
-        gram += flat.T @ flat
+    is_state = states[:, None] == letters[:, None]  # [L, 21, rows]
+    parts = (
+        part.flatten(0, 1).to(product_type(device))
+        for part in is_state.split(_COLUMNS_PER_COUNT)
+    )
+    gram = reduce(Tensor.add_, ((part.T @ part).float() for part in parts))
 
     # So far it counts the columns in which rows agree, which also gives their weights.
     weights = 1 / (gram >= neighbour_matches(len(states))).count_nonzero(1)
     if (neff := weights.sum(dtype=torch.float64).item()) <= _LEAST_NEFF:
         return None
-    shares = weights / neff
+    shares, one_hot = weights / neff, is_state.float()
     frequencies = one_hot @ shares
     gram -= gram @ shares
     gram -= (gram @ shares)[:, None]
     gram.mul_(shares.sqrt()).mul_(shares.sqrt()[:, None])
     gram.diagonal().add_(SHRINKAGE / math.sqrt(neff))
 
-    design = one_hot.sub_(frequencies[..., None]).mul_(shares.sqrt()).flatten(0, 1)
-    whitened = torch.linalg.solve_triangular(
-        torch.linalg.cholesky(gram), design.T, upper=False
-    ).T
-    noise = torch.linalg.vector_norm(whitened, dim=0).square().norm() / len(states)
-    whitened /= noise.clamp_min(1e-6).sqrt()
-    return Covariation(whitened.unflatten(0, (-1, STATES)), frequencies, neff)
+    whitened = one_hot.sub_(frequencies[..., None]).mul_(shares.sqrt())
+    design = whitened.flatten(0, 1).T
+    torch.linalg.solve_triangular(
+        torch.linalg.cholesky(gram), design, upper=False, out=design
+    )
+    energy = torch.zeros_like(whitened[:, GAP])
+    for amino_acid in whitened.unbind(1)[:GAP]:
+        energy.addcmul_(amino_acid, amino_acid)
+    noise = (energy + whitened[:, GAP].square()).mean(0).norm().clamp_min(1e-6)
+    return Covariation(whitened.div_(noise.sqrt()), energy / noise, frequencies, neff)

@@ -32,25 +32,33 @@ class SequenceFeatures(NamedTuple):
 
 
 @torch.no_grad()
-def sequence_features(model: Esm2, sequence: str) -> SequenceFeatures:
-    """Run ESM-2, shrinking each layer's attention before the next is computed."""
+def sequence_features(model: Esm2, *sequences: str) -> list[SequenceFeatures]:
+    """Run ESM-2, shrinking each layer's attention before the next is computed.
+
+    Sequences of one length may go together, which reads the weights only once.
+    """
     weights = model.contact_weights
     kept = weights != 0
     kept[-_WHOLE_LAYERS:] = True
-    square = (len(sequence), len(sequence))
-    maps = weights.new_empty((int(kept.sum()) + 1, *square), dtype=torch.int8)
-    maps_by_layer = maps[:-1].split(kept.sum(1).tolist())
-    logit = model.contact_bias.expand(square).clone()
+    square = (len(sequences[0]),) * 2
+    maps = weights.new_empty(
+        (len(sequences), int(kept.sum()) + 1, *square), dtype=torch.int8
+    )
+    maps_by_layer = maps[:, :-1].split(kept.sum(1).tolist(), dim=1)
+    logits = model.contact_bias.expand(len(sequences), *square).clone()
 
     def reduce(layer: int, attention: Tensor) -> None:
-        corrected = symmetric_corrected(attention[kept[layer]])
-        logit.add_(torch.tensordot(weights[layer, kept[layer]], corrected, dims=1))
-        compressed = corrected.abs().mul_(_GAIN).add_(1).log_().copysign_(corrected)
-        maps_by_layer[layer].copy_(_to_levels(compressed, LEVELS_PER_UNIT))
+        for own, logit, levels in zip(
+            attention, logits, maps_by_layer[layer], strict=True
+        ):
+            corrected = symmetric_corrected(own[kept[layer]])
+            logit.add_(torch.tensordot(weights[layer, kept[layer]], corrected, dims=1))
+            compressed = corrected.abs().mul_(_GAIN).add_(1).log_().copysign_(corrected)
+            levels.copy_(_to_levels(compressed, LEVELS_PER_UNIT))
 
-    embedding = model.embed(sequence, reduce)
-    maps[-1] = _to_levels(logit, LEVELS_PER_LOGIT)
-    return SequenceFeatures(maps, embedding.half())
+    embeddings = model.embed(sequences, reduce)
+    maps[:, -1] = _to_levels(logits, LEVELS_PER_LOGIT)
+    return [*map(SequenceFeatures, maps, embeddings.half())]
 
 
 def symmetric_corrected(attention: Tensor) -> Tensor:

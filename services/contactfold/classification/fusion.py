@@ -121,7 +121,7 @@ class Fusion:
         self, alignment: Alignment, family: Covariation | None
     ) -> tuple[Tensor, Tensor]:
         sequence = alignment.query
-        features = sequence_features(self.language_model, sequence)
+        [features] = sequence_features(self.language_model, sequence)
         if family and len(sequence) <= CLOSE_UP_PAST:
             features = with_relatives(
                 self.language_model, features, alignment, family.profile()

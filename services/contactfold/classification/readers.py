@@ -103,8 +103,7 @@ def _pair_scalars(family: Covariation, norms: Tensor, depth: float) -> Tensor:
     norms = norms.clone().fill_diagonal_(0)
     corrected = without_head_products(norms[None].clone())[0]
     spread = corrected.abs().mean().clamp_min(1e-6)
-    energy = torch.linalg.vector_norm(family.whitened[:, :GAP], dim=1).square()
-    expected = (energy @ energy.T).float().sqrt()
+    expected = (family.energy @ family.energy.T).float().sqrt()
     present = 1 - family.frequencies[:, GAP]
     scalars = [
         2 * norms.log1p(),

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from contactfold.classification.features import (
     LEVELS_PER_LOGIT,
@@ -11,12 +10,13 @@ from contactfold.classification.features import (
 )
 from contactfold.language_model.esm import Esm2
 from contactfold.protein.alignment import Alignment, Profile
-from contactfold.protein.alphabet import GAP, LETTERS, UNKNOWN, decode
+from contactfold.protein.alphabet import GAP, LETTERS, decode
 from contactfold.protein.contacts import SEPARATIONS
 
 SURE = 0.8
 """From this confidence up, the query is read alone."""
-_HOMOLOGUES = 1
+# A deeper alignment says more itself, and takes the time that a homologue would.
+_MOST_ROWS_FOR_A_HOMOLOGUE = 2000
 _QUERY_WEIGHT = 2
 _PSEUDOCOUNT = 0.01
 
@@ -27,10 +27,11 @@ def with_relatives(
     """Average the query's features with its relatives', each by its confidence."""
     if not 0 < (sureness := confidence(own)) < SURE:
         return own
+    if not (others := relatives(alignment, profile)):
+        return own
     total = _QUERY_WEIGHT * sureness**2
     maps, embedding = (part.float().mul_(total) for part in own)
-    for sequence in relatives(alignment, profile):
-        features = sequence_features(model, sequence)
+    for features in sequence_features(model, *others):
         weight = confidence(features) ** 2
         maps.add_(features.maps, alpha=weight)
         embedding.add_(features.embedding, alpha=weight)
@@ -47,21 +48,20 @@ def confidence(features: SequenceFeatures) -> float:
 
 
 def relatives(alignment: Alignment, profile: Profile) -> list[str]:
-    """Return the consensus, and typical homologues unlike it, the query and each other.
+    """Return the consensus, and a typical homologue unlike both it and the query.
 
-    The consensus fills their gaps, so that every position stays in its place.
+    The consensus fills its gaps, so that every position stays in its place.
     """
     rows, columns = alignment.rows, np.arange(len(alignment.query))
     shares = np.full((len(columns), len(LETTERS)), _PSEUDOCOUNT)
     shares[:, :GAP] += profile.frequencies[:, :GAP]
     shares[columns, rows[0]] += 2 * _PSEUDOCOUNT  # The query settles ties.
     consensus = shares.argmax(1).astype(np.uint8)
-    typical = rows[np.argsort(-np.log(shares)[columns, rows].sum(1), kind="stable")]
-    typical = typical[: max(len(rows) // 2, 3)]
-    filled = np.where((typical == GAP) | (typical == UNKNOWN), consensus, typical)
-
-    chosen: list[NDArray[np.uint8]] = [rows[0], consensus]
-    for _ in range(_HOMOLOGUES):
-        likeness = np.max([(filled == row).sum(1) for row in chosen], axis=0)
+    chosen = [rows[0], consensus]
+    if len(rows) <= _MOST_ROWS_FOR_A_HOMOLOGUE:
+        order = np.argsort(-np.log(shares)[columns, rows].sum(1), kind="stable")
+        typical = rows[order[: max(len(rows) // 2, 3)]]
+        filled = np.where(typical < GAP, typical, consensus)
+        likeness = np.maximum(*((filled == row).sum(1) for row in chosen))
         chosen.append(filled[likeness.argmin()])
     return [*dict.fromkeys(map(decode, chosen))][1:]

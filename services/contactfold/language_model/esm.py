@@ -1,6 +1,6 @@
 """ESM-2's forward pass, which hands over attention one layer at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -18,7 +18,7 @@ _EMBEDDING_SCALE = 0.88
 _ROTARY_BASE = 10_000.0
 
 AttentionListener = Callable[[int, Tensor], None]
-"""Hears a layer's index and its attention between residues: float32 [heads, L, L]."""
+"""Hears a layer's index and its attention: float32 [sequences, heads, L, L]."""
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,22 @@ class Esm2:
         """Float32 [1]: that regression's intercept."""
         return self.tensors["contact.bias"]
 
-    def embed(self, sequence: str, on_attention: AttentionListener | None) -> Tensor:
-        """Return the last layer's embedding of each residue: float32 [L, width]."""
-        tokens = [_START, *(_TOKENS[letter] for letter in sequence), _END]
-        stream = self.tensors["embedding.weight"][tokens] * _EMBEDDING_SCALE
-        rotation = self._rotation(len(tokens)).to(stream.device)
+    def embed(
+        self, sequences: Sequence[str], on_attention: AttentionListener | None
+    ) -> Tensor:
+        """Return last embeddings, all of one length: [sequences, L, width]."""
+        tokens = torch.tensor(
+            [[_START, *map(_TOKENS.get, one), _END] for one in sequences]
+        )
+        stream = self.tensors["embedding.weight"][tokens.flatten()] * _EMBEDDING_SCALE
+        rotation = self._rotation(tokens.shape[1]).to(stream.device)
         for layer in progress.track("language model", range(self.checkpoint.layers)):
             mixed, attention = self._attend(layer, stream, rotation)
             if on_attention:
-                on_attention(layer, attention[:, 1:-1, 1:-1])
+                on_attention(layer, attention[..., 1:-1, 1:-1])
             stream += mixed
             stream += self._feed_forward(layer, stream)
-        return self._normalise("final_norm", stream)[1:-1]
+        return self._normalise("final_norm", stream).unflatten(0, tokens.shape)[:, 1:-1]
 
     def _rotation(self, tokens: int) -> Tensor:
         """Return rotary positions as complex64 [tokens, 1, head width / 2]."""
@@ -71,12 +75,15 @@ class Esm2:
     ) -> tuple[Tensor, Tensor]:
         normalised = self._normalise(f"{layer}.attention_norm", stream)
         projected = self.linears[f"{layer}.query_key_value"](normalised)
-        heads = projected.view(len(stream), 3 * self.checkpoint.heads, -1)
-        rotated = heads[:, : 2 * self.checkpoint.heads].unflatten(-1, (-1, 2))
+        heads = projected.unflatten(0, (-1, len(rotation))).unflatten(
+            -1, (3 * self.checkpoint.heads, -1)
+        )
+        rotated = heads[:, :, : 2 * self.checkpoint.heads].unflatten(-1, (-1, 2))
         torch.view_as_complex(rotated).mul_(rotation)
-        query, key, value = heads.transpose(0, 1).chunk(3)  # [heads, tokens, channels]
+        # Each is [sequences, heads, tokens, channels].
+        query, key, value = heads.transpose(1, 2).chunk(3, dim=1)
         attention = (query @ key.mT).softmax(-1)
-        gathered = (attention @ value).transpose(0, 1).flatten(1)
+        gathered = (attention @ value).transpose(1, 2).reshape(stream.shape)
         return self.linears[f"{layer}.attention_output"](gathered), attention
 
     def _feed_forward(self, layer: int, stream: Tensor) -> Tensor:

@@ -116,7 +116,7 @@ def _convert_to_int8(checkpoint: Checkpoint) -> dict[str, Tensor]:
 
     model = Esm2(checkpoint, tensors, {layer[0]: recording(*layer) for layer in layers})
     for sequence in progress.track("measuring ESM-2 (once)", _SAMPLE_PROTEINS):
-        model.embed(sequence, on_attention=None)
+        model.embed([sequence], on_attention=None)
     return tensors | {
         f"{name}/{part}": tensor
         for name, weight, bias in progress.track("converting ESM-2 (once)", layers)
