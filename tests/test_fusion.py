@@ -166,7 +166,7 @@ def test_windows_that_disagree_leave_no_seam(monkeypatch):
 
     monkeypatch.setattr(fusion, "PAIR_CHANNELS", 1)
     monkeypatch.setattr(fusion.Fusion, "_encode", encode)
-    blank = fusion.Fusion(None, None, None, torch.device("cpu"), None)
+    blank = fusion.Fusion(None, None, torch.device("cpu"), None)
     band = blank._blended(Alignment(np.zeros((1, length), np.uint8)))[0][..., 0, 0]
     assert (band.min(), band.max()) == (0, pytest.approx(1))
     # Neighbouring pairs, up to 400 apart, differ by little of that range.

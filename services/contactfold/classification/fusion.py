@@ -1,6 +1,7 @@
 """`fusion`: ESM-2 and the pair network, from a family to a distogram."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from contactfold.classification.network import (
     contact_log_odds,
 )
 from contactfold.classification.readers import PAIR_CHANNELS
-from contactfold.classification.relatives import with_relatives
+from contactfold.classification.relatives import is_unsure, with_relatives
 from contactfold.classification.windows import CLOSE_UP_PAST, reach, windows
 from contactfold.devices import choose_device, mixed_precision
 from contactfold.language_model import loading
@@ -31,6 +32,8 @@ from contactfold.protein.distogram import TORSION_BINS, Distogram
 # The distogram keeps a pair if it has this chance of lying within 20 Å.
 _LEAST_NEAR = 0.1
 _PAIRS_AT_ONCE = 2**15
+# The small model's share. Knowing less, it has learnt to lean on the alignment.
+_SECOND_OPINION = 0.3
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,6 @@ class Fusion:
     """The loaded models. Safe to share between threads."""
 
     model: Model
-    language_model: Esm2
     network: PairNetwork
     device: torch.device
     number_type: NumberType
@@ -51,9 +53,8 @@ class Fusion:
         device = choose_device(device_name)
         if number_type is NumberType.AUTO:
             number_type = loading.fastest_number_type(device)
-        network = PairNetwork.shipped().to(device)
-        language_model = loading.load(CHECKPOINTS[model], device, number_type)
-        return cls(model, language_model, network, device, number_type)
+        _language_model(model, device, number_type)
+        return cls(model, PairNetwork.shipped().to(device), device, number_type)
 
     @torch.inference_mode()
     def predict(
@@ -120,19 +121,39 @@ class Fusion:
     def _encode(
         self, alignment: Alignment, family: Covariation | None
     ) -> tuple[Tensor, Tensor]:
+        """Run one window. A second opinion is sought where ESM-2 is unsure."""
         sequence = alignment.query
-        [features] = sequence_features(self.language_model, sequence)
-        if family and len(sequence) <= CLOSE_UP_PAST:
-            features = with_relatives(
-                self.language_model, features, alignment, family.profile()
-            )
         codes = torch.from_numpy(encode(sequence)).to(self.device, torch.int64)
         positions = torch.arange(len(sequence), device=self.device)
-        evidence = Evidence(self.model, features, codes, positions, family)
+        may_ask = family if len(sequence) <= CLOSE_UP_PAST else None
+
+        def gather(model: Model) -> tuple[Evidence, bool]:
+            esm = _language_model(model, self.device, self.number_type)
+            [own] = sequence_features(esm, sequence)
+            if may_ask is None or not is_unsure(own):
+                return Evidence(model, own, codes, positions, family), False
+            helped = with_relatives(esm, own, alignment, may_ask.profile())
+            return Evidence(model, helped, codes, positions, family), True
+
+        first, unsure = gather(self.model)
+        second = (
+            gather(Model.SMALL)[0] if unsure and self.model is Model.LARGE else None
+        )
         quick = self.number_type is not NumberType.FLOAT32
         with mixed_precision(self.device, enabled=quick):
-            encoded: tuple[Tensor, Tensor] = self.network(evidence)
-        return encoded
+            read = self.network.alignment(family) if family else None
+            table, torsions = self.network.encode(first, read)
+            if second:
+                other = self.network.encode(second, read)[0]
+                table = table.float().lerp_(other.float(), _SECOND_OPINION)
+        return table, torsions
+
+
+@cache
+def _language_model(
+    model: Model, device: torch.device, number_type: NumberType
+) -> Esm2:
+    return loading.load(CHECKPOINTS[model], device, number_type)
 
 
 def _probabilities(logits: Tensor) -> NDArray[np.float16]:

@@ -102,9 +102,16 @@ class PairNetwork(nn.Module):
             The pair table [L, L, channels] for the `_logits` methods, and the logits
             of the backbone's torsions [L, 2, bins].
         """
+        read = self.alignment(evidence.family) if evidence.family else None
+        return self.encode(evidence, read)
+
+    def encode(
+        self, evidence: Evidence, read: tuple[Tensor, Tensor] | None
+    ) -> tuple[Tensor, Tensor]:
+        """Do the same, given what `alignment` has read of the evidence's family."""
         residues, pairs = self.language[evidence.model](evidence.features)
-        if evidence.family:
-            columns, couplings = self.alignment(evidence.family)
+        if read:
+            columns, couplings = read
             residues, pairs = residues + columns, pairs.add_(couplings)
         residues = self.residues(residues, evidence.codes)
         pairs = self._first_pairs(pairs, residues, evidence.positions)

@@ -13,8 +13,7 @@ from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import GAP, LETTERS, decode
 from contactfold.protein.contacts import SEPARATIONS
 
-SURE = 0.8
-"""From this confidence up, the query is read alone."""
+_SURE = 0.8
 # A deeper alignment says more itself, and takes the time that a homologue would.
 _MOST_ROWS_FOR_A_HOMOLOGUE = 2000
 _QUERY_WEIGHT = 2
@@ -25,11 +24,9 @@ def with_relatives(
     model: Esm2, own: SequenceFeatures, alignment: Alignment, profile: Profile
 ) -> SequenceFeatures:
     """Average the query's features with its relatives', each by its confidence."""
-    if not 0 < (sureness := confidence(own)) < SURE:
-        return own
     if not (others := relatives(alignment, profile)):
         return own
-    total = _QUERY_WEIGHT * sureness**2
+    total = _QUERY_WEIGHT * confidence(own) ** 2
     maps, embedding = (part.float().mul_(total) for part in own)
     for features in sequence_features(model, *others):
         weight = confidence(features) ** 2
@@ -38,6 +35,11 @@ def with_relatives(
         total += weight
     levels = maps.div_(total).round_().to(torch.int8)
     return SequenceFeatures(levels, embedding.div_(total).half())
+
+
+def is_unsure(features: SequenceFeatures) -> bool:
+    """Tell whether ESM-2 needs help, on a chain long enough to have distant pairs."""
+    return 0 < confidence(features) < _SURE
 
 
 def confidence(features: SequenceFeatures) -> float:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from contactfold.classification.windows import WINDOW, reach
 from contactfold.errors import InputError
+from contactfold.language_model.checkpoints import CHECKPOINTS
 from contactfold.limits import MAX_FUSED_ROWS
 from contactfold.options import Device, Hardware, Model, NumberType
 from contactfold.protein.alignment import Alignment, Profile
@@ -64,7 +65,7 @@ def classify(request: ClassificationRequest, hardware: Hardware) -> Classificati
         fusion = _fusion(request.model, hardware.device, hardware.number_type)
     with torch_threads(hardware.threads):
         score, distogram, profile = fusion.predict(request.alignment)
-    checkpoint = fusion.language_model.checkpoint
+    checkpoint = CHECKPOINTS[request.model]
     runtime = {
         "device": str(fusion.device),
         "threads": str(hardware.threads),
@@ -86,11 +87,10 @@ def memory(request: ClassificationRequest) -> int:
 
 
 def warm_up(hardware: Hardware) -> None:
-    """Load the models and touch all their weights."""
-    classify(
-        ClassificationRequest(Alignment(encode(AMINO_ACIDS)[None]), hardware.model),
-        hardware,
-    )
+    """Load the models and touch all their weights. `large` may consult `small`."""
+    query = Alignment(encode(AMINO_ACIDS)[None])
+    for model in {hardware.model, Model.SMALL}:
+        classify(ClassificationRequest(query, model), hardware)
 
 
 @cache
