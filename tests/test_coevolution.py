@@ -159,7 +159,22 @@ def test_the_covariance_agrees_with_numpy():
     rows = weighted(90, 5)
     one_hot = np.eye(21)[rows.states].reshape(90, -1)
     expected = np.cov(one_hot.T, aweights=rows.weights, bias=True)
-    np.testing.assert_allclose(psicov.covariance(rows, 2), expected, atol=1e-6)
+    np.testing.assert_allclose(psicov.covariance(rows, 0, 2), expected, atol=1e-6)
+
+
+def test_pseudocounts_are_rows_of_every_pair_of_states():
+    rows = weigh(Alignment(np.array([*map(encode, ["AC", "AD", "EF"])])))
+    states = np.concatenate([rows.states, np.argwhere(np.ones((21, 21)))])
+    weights = np.append(rows.weights, np.full(441, 1 / 21))
+    expected = np.cov(np.eye(21)[states].reshape(-1, 42).T, aweights=weights, bias=True)
+    np.testing.assert_allclose(psicov.covariance(rows, 1), expected, atol=1e-6)
+
+
+def test_the_least_ridge_agrees_with_a_full_decomposition():
+    matrix = psicov.covariance(weighted(60, 12), 1)
+    within = np.kron(np.eye(12), 1 - np.eye(21))
+    lowest = np.linalg.eigvalsh(matrix * (1 - within))[0]
+    assert psicov.least_ridge(matrix) == pytest.approx(-lowest, abs=0.002)
 
 
 @pytest.mark.parametrize("penalty", [0.02, 0.15])
