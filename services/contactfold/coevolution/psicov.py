@@ -62,7 +62,7 @@ def least_ridge(matrix: NDArray[np.float32]) -> float:
     sites = np.arange(len(matrix) // STATES)
     within = matrix.reshape(len(sites), STATES, -1, STATES)[sites, :, sites]
     within *= 1 - np.eye(STATES, dtype=np.float32)
-    vector = np.random.default_rng(0).normal(size=(len(matrix), 1))
+    vector = np.random.default_rng(0).standard_normal((len(matrix), 1), np.float32)
     basis = np.empty((len(matrix), 0), np.float32)
     for _ in range(min(_KRYLOV_STEPS, len(matrix))):
         basis = np.linalg.qr(np.hstack([basis, vector], dtype=np.float32))[0]

@@ -60,7 +60,7 @@ class Esm2:
                 on_attention(layer, attention[..., 1:-1, 1:-1])
             stream += mixed
             stream += self._feed_forward(layer, stream)
-        return self._normalise("final_norm", stream).unflatten(0, tokens.shape)[:, 1:-1]
+        return self._normalise("final_norm", stream).view(*tokens.shape, -1)[:, 1:-1]
 
     def _rotation(self, tokens: int) -> Tensor:
         """Return rotary positions as complex64 [tokens, 1, head width / 2]."""
