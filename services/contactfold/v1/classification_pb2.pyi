@@ -101,7 +101,7 @@ class ClassificationSummary(_message.Message):
     NEFF_FIELD_NUMBER: _builtins.int
     neff: _builtins.float
     """The effective number of rows. Unset if they amount to one sequence, or if the
-    chain was read in windows.
+    chain has over 1,022 residues.
     """
     @_builtins.property
     def runtime(self) -> _common_pb2.Runtime:
