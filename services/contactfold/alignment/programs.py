@@ -32,7 +32,7 @@ class _Program(ABC):
     program: str
     package: str
     main_file: str
-    """What the database's prefix is followed by, in the name of its sequences."""
+    """What the database's prefix is followed by, in the name of its index."""
 
     def __init__(self, prefix: Path) -> None:
         executable = shutil.which(self.program)

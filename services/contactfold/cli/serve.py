@@ -62,7 +62,7 @@ def serve(
         _option("Stages", "Keep searches here, for all callers.", metavar="DIR"),
     ] = None,
     model: Annotated[
-        Model, _option("Stages", "Loaded at the start; the other, on first use.")
+        Model, _option("Stages", "With small, large loads only if asked for.")
     ] = Model.LARGE,
     alignment: Annotated[
         list[str] | None, _address("Gateway", "A worker; repeat for more.")

@@ -22,11 +22,10 @@ def passing(alignment: Alignment, search: Search) -> NDArray[np.bool_]:
     kept: NDArray[np.bool_] = residues / rows.shape[1] >= search.min_coverage
     kept &= (rows == rows[0]).sum(1) / residues.clip(1) >= search.min_identity
     if search.max_identity < 1:
+        most_matches = search.max_identity * residues + 1e-9
         for start in progress.track("filtering", range(1, len(rows), _ROWS_PER_REPORT)):
             end = min(start + _ROWS_PER_REPORT, len(rows))
-            _drop_redundant(
-                rows, search.max_identity * residues + 1e-9, start, end, kept
-            )
+            _drop_redundant(rows, most_matches, start, end, kept)
     return kept
 
 
