@@ -16,3 +16,9 @@ if not numba.config.CACHE_DIR:
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the code on disk, and run without the GIL."""
     return cast(Function, numba.njit(cache=True, nogil=True, fastmath=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile into every kernel that calls it, where a call would cost the most."""
+    compile = numba.njit(forceinline=True, fastmath=True, error_model="numpy")
+    return cast(Function, compile(function))

@@ -1,8 +1,19 @@
 """The sizes past which input is refused or thinned. `docs/formats.md` lists them."""
 
+from contactfold.errors import InputError
+
 MAX_RESIDUES = 5_000
 MAX_PSICOV_RESIDUES = 1_000
 """It holds three matrices of (21 L)² numbers."""
+MAX_CMAPPRO_RESIDUES = 2_000
+MAX_FOLDED_RESIDUES = 1_000
+"""For decoys and models."""
+MAX_MODELS, MAX_ROUNDS = 100, 10
+MAX_DECOYS = 100_000
+MAX_DECOY_RESIDUES = 10_000_000
+"""Decoys times residues."""
+MAX_FEATURIZED_RESIDUES = 200_000
+"""Likewise, for those that are kept."""
 MAX_ROWS = 2_000_000
 MAX_ALIGNMENT_CELLS = 1_000_000_000
 """Rows times query residues."""
@@ -23,3 +34,9 @@ MAX_TABLE_CHARACTERS = 2**30
 def weighed_rows(length: int) -> int:
     """Return the most rows that are weighed, for a query of `length` residues."""
     return min(MAX_WEIGHED_ROWS, MAX_WEIGHED_CELLS // length)
+
+
+def check_decoys(count: int, length: int) -> None:
+    """Refuse an ensemble that is past the limits."""
+    if count > (most := min(MAX_DECOYS, MAX_DECOY_RESIDUES // length)):
+        raise InputError(f"decoys: the limit at {length} residues is {most:,}")

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from contactfold.errors import InputError
+from contactfold.limits import MAX_DECOYS, MAX_MODELS, MAX_ROUNDS
 from contactfold.resources import usable_cores
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_SEED = 2**32 - 1
 MAX_ITERATIONS = 8
+USUAL_DECOYS = 1000
 UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot/current_release"
 _MAX_DATABASE_CHARACTERS = 4096
 
@@ -26,6 +28,29 @@ class Method(StrEnum):
     GREMLIN = "gremlin"
     PSICOV = "psicov"
     MI = "mi"
+    COUNTING = "counting"
+    EPCMAP = "epcmap"
+    CMAPPRO = "cmappro"
+
+    @property
+    def needs_homologues(self) -> bool:
+        """Whether it is a coevolution method, which has nothing else to go by."""
+        return self in (Method.GREMLIN, Method.PSICOV, Method.MI)
+
+    @property
+    def uses_decoys(self) -> bool:
+        """Whether it reads contacts from an ensemble of rough folds."""
+        return self in (Method.COUNTING, Method.EPCMAP)
+
+    @property
+    def reads_profile(self) -> bool:
+        """Whether a profile can stand in for an alignment."""
+        return self.uses_decoys or self is Method.CMAPPRO
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether its scores are probabilities."""
+        return self in (Method.FUSION, Method.EPCMAP, Method.CMAPPRO)
 
 
 class Model(StrEnum):
@@ -61,6 +86,14 @@ class Format(StrEnum):
     PNG = "png"
 
 
+class Graph(StrEnum):
+    """EPC-map's graphs: around one residue, shared by two, or touching either."""
+
+    NEIGHBOURHOOD = "neighbourhood"
+    SHARED = "shared"
+    IMMEDIATE = "immediate"
+
+
 class Service(StrEnum):
     """What a server can run."""
 
@@ -68,7 +101,15 @@ class Service(StrEnum):
     GATEWAY = "gateway"
     ALIGNMENT = "alignment"
     COEVOLUTION = "coevolution"
+    DECOYS = "decoys"
+    FEATURIZATION = "featurization"
     CLASSIFICATION = "classification"
+    REFINEMENT = "refinement"
+
+
+STAGE_SERVICES = tuple(
+    one for one in Service if one not in (Service.ALL, Service.GATEWAY)
+)
 
 
 class SequenceSet(StrEnum):
@@ -131,16 +172,48 @@ class Search:
 
 
 @dataclass(frozen=True)
+class Folding:
+    """How models are made.
+
+    Attributes:
+        relax: Whether side chains are added, and all atoms minimised.
+        rounds: How often the models re-rank `fusion`'s contacts; once if None.
+    """
+
+    models: int = 5
+    relax: bool = False
+    rounds: int | None = None
+
+    def __post_init__(self) -> None:
+        check_range("models", self.models, 1, MAX_MODELS)
+        if self.rounds is not None:
+            check_range("rounds", self.rounds, 0, MAX_ROUNDS)
+
+
+@dataclass(frozen=True)
 class Settings:
-    """What is asked for. It travels with a request."""
+    """What is asked for. It travels with a request. None stands for the default.
+
+    Attributes:
+        decoys: How many to make.
+        keep: How many of the best to use.
+        features: Whether the result holds those of their contacts.
+    """
 
     method: Method = Method.FUSION
     model: Model = Model.LARGE
     seed: int = 0
     search: Search | None = None
+    decoys: int | None = None
+    keep: int | None = None
+    features: bool = False
+    folding: Folding | None = None
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, MAX_SEED)
+        for name in ("decoys", "keep"):
+            if (count := getattr(self, name)) is not None:
+                check_range(name, count, 1, MAX_DECOYS)
 
 
 @dataclass(frozen=True)

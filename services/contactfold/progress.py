@@ -16,10 +16,19 @@ Listener = Callable[[str, int, int], None]
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
 
 
-@contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def listening(listener: Listener) -> AbstractContextManager[None]:
     """Also send the reports made in this block to `listener`."""
-    token = _listeners.set((listener, *_listeners.get()))
+    return _heard_by((listener, *_listeners.get()))
+
+
+def unheard() -> AbstractContextManager[None]:
+    """Keep this block's reports from the listeners outside it."""
+    return _heard_by(())
+
+
+@contextmanager
+def _heard_by(listeners: tuple[Listener, ...]) -> Iterator[None]:
+    token = _listeners.set(listeners)
     try:
         yield
     finally:

@@ -1,8 +1,8 @@
 """Spreads work over threads."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
 from itertools import islice
@@ -14,6 +14,8 @@ from contactfold import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_MOST_AT_ONCE, _SECONDS_BETWEEN_LOOKS = 1024, 0.25
 
 
 def in_own_thread(work: Callable[[], Result]) -> Result:
@@ -71,3 +73,38 @@ def _results(
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def as_room_allows(
+    activity: str,
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    width: Callable[[], int],
+) -> list[Result]:
+    """Return each item's result, with as many under way as `width` says at the time.
+
+    A slow item holds up no other. Only the whole is reported, not an item's progress.
+    """
+    abandoned, pool = Event(), ThreadPoolExecutor(_MOST_AT_ONCE)
+    started: list[Future[Result]] = []
+    running: set[Future[Result]] = set()
+
+    def run(item: Item) -> Result:
+        with progress.unheard(), progress.cancelled_by(abandoned):
+            return work(item)
+
+    try:
+        while running or len(started) < len(items):
+            progress.report(activity, len(started) - len(running), len(items))
+            room = max(width(), 1) - len(running)
+            for item in items[len(started) : len(started) + max(room, 0)]:
+                started.append(pool.submit(copy_context().run, run, item))
+                running.add(started[-1])
+            ended, running = wait(running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED)
+            for future in ended:
+                future.result()
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
+    progress.report(activity, len(items), len(items))
+    return [future.result() for future in started]

@@ -28,12 +28,16 @@ class Native:
         resolved: bool [L]: which positions have coordinates.
         mismatches: How many of those hold another amino acid than the query.
         distances: float32 [L, L] in Å between Cβ atoms; NaN unless both are resolved.
+        atoms: float32 [L, 5, 3], as in `geometry`.
+        size: The chain's residues, those outside the query too.
     """
 
     chain: str
     resolved: NDArray[np.bool_]
     mismatches: int
     distances: NDArray[np.float32]
+    atoms: NDArray[np.float32]
+    size: int
 
 
 def match_native(query: str, chains: Sequence[Structure], place: str) -> Native:
@@ -59,6 +63,8 @@ def match_native(query: str, chains: Sequence[Structure], place: str) -> Native:
         resolved=~np.isnan(atoms[:, geometry.CA, 0]),
         mismatches=mismatches,
         distances=geometry.contact_distances(atoms, "".join(letters)),
+        atoms=atoms,
+        size=len(chain.sequence),
     )
 
 

@@ -1,16 +1,18 @@
 """One prediction's figures, and the means over many."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from contactfold.evaluation.models import ModelScores
 from contactfold.evaluation.native import Native
 from contactfold.evaluation.precision import Figures, list_sizes, measure
 from contactfold.protein.contacts import SEPARATIONS, ContactMap, pairs_in_range, rank
 from contactfold.protein.distogram import CONTACT_DEFINITION
+from contactfold.protein.geometry import Floats
 
 _WELL_RESOLVED = 0.8
 
@@ -26,10 +28,17 @@ class Evaluation:
     native: Native
     figures: Table
     warnings: tuple[str, ...]
+    model: ModelScores | None = None
 
     @classmethod
-    def of(cls, name: str, contacts: ContactMap, native: Native) -> "Evaluation":
-        """Score `contacts`, and note what makes the figures less sure."""
+    def of(
+        cls,
+        name: str,
+        contacts: ContactMap,
+        native: Native,
+        model: Floats | None = None,
+    ) -> "Evaluation":
+        """Score `contacts` and any model [L, 5, 3], and note what is in doubt."""
         figures = measure(contacts.score, native.distances)
         length, resolved = len(contacts.sequence), int(native.resolved.sum())
         warnings = []
@@ -46,7 +55,13 @@ class Evaluation:
                 f"fewer than L pairs are listed at {' and '.join(short)} range, and "
                 "precision is over those listed; contacts.npz holds all pairs"
             )
-        return cls(name, native, figures, tuple(warnings))
+        if model is not None and native.size > resolved:
+            warnings.append(
+                f"the native's chain has {native.size - resolved} residues outside the "
+                "query, which count against TM-score and GDT_TS"
+            )
+        scores = None if model is None else ModelScores.of(model, native)
+        return cls(name, native, figures, tuple(warnings), scores)
 
     def as_json(self) -> dict[str, Any]:
         """Return plain values, as in `evaluation.json`."""
@@ -57,6 +72,7 @@ class Evaluation:
             "resolved": int(self.native.resolved.sum()),
             "mismatches": self.native.mismatches,
             "figures": _nested(self.figures),
+            "model": self.model and asdict(self.model),
             "warnings": self.warnings,
         }
 
@@ -86,11 +102,18 @@ class Summary:
             )
         return table
 
+    @property
+    def model(self) -> ModelScores | None:
+        """The mean over the targets that have a model."""
+        rows = [astuple(target.model) for target in self.targets if target.model]
+        return ModelScores(*map(fmean, zip(*rows, strict=True))) if rows else None
+
     def as_json(self) -> dict[str, Any]:
         """Return plain values, as `evaluate --json` prints them."""
         return {
             "contact": CONTACT_DEFINITION,
             "mean": _nested(self.mean),
+            "model": self.model and asdict(self.model),
             "targets": [target.as_json() for target in self.targets],
             "failures": self.failures,
         }

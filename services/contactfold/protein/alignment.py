@@ -7,9 +7,18 @@ from numpy.typing import NDArray
 
 from contactfold import limits
 from contactfold.errors import InputError
-from contactfold.protein.alphabet import AMINO_ACIDS, GAP, LETTERS, decode
+from contactfold.protein.alphabet import (
+    AMINO_ACIDS,
+    GAP,
+    LETTERS,
+    STATES,
+    decode,
+    encode,
+)
+from contactfold.protein.checks import SHARE, check_array
 
 _NEIGHBOUR_PERCENT = 80
+_TABLE_NEFF = 200.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +71,26 @@ class Profile:
     neff: float
     frequencies: NDArray[np.float32]
 
+    @classmethod
+    def of_query(cls, sequence: str) -> "Profile":
+        """Return the profile of a sequence that has no homologues."""
+        states = np.minimum(encode(sequence), GAP)
+        return cls(1.0, np.eye(STATES, dtype=np.float32)[states])
+
+    @classmethod
+    def of_table(cls, shares: NDArray[np.number]) -> "Profile":
+        """Take [L, 20] from a program that kept no depth, and count it as deep."""
+        totals = np.maximum(shares.sum(1, keepdims=True, dtype=float), 1e-9)
+        frequencies = np.pad(shares / totals, [(0, 0), (0, 1)])
+        return cls(_TABLE_NEFF, frequencies.astype(np.float32))
+
+    def check(self, length: int) -> None:
+        """Refuse a profile that does not fit a query of `length` residues."""
+        shape = (length, STATES)
+        check_array("profile.frequencies", self.frequencies, np.float32, shape, SHARE)
+        if not 0.999 <= self.neff <= limits.MAX_ROWS:
+            raise InputError(f"neff: not from 1 to {limits.MAX_ROWS:,}")
+
     @property
     def conservation(self) -> NDArray[np.float32]:
         """Float32 [L]: 1 - entropy / log 20 of the amino acids; 0 if there is none."""
@@ -84,6 +113,17 @@ def check_sequence(sequence: str) -> None:
     check_size("sequence", 1, len(sequence))
     if not sequence or not set(sequence) <= {*AMINO_ACIDS, "X"}:
         raise InputError("sequence: expected the 20 amino acids or X, in capitals")
+
+
+def check_folded_sequence(sequence: str) -> int:
+    """Likewise for a chain that is to be built in space. Return its length."""
+    check_sequence(sequence)
+    if len(sequence) > limits.MAX_FOLDED_RESIDUES:
+        raise InputError(
+            f"sequence: {len(sequence):,} residues, and decoys and models take at most "
+            f"{limits.MAX_FOLDED_RESIDUES:,}; split the protein into domains"
+        )
+    return len(sequence)
 
 
 def check_size(place: str, depth: int, length: int) -> None:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from contactfold.protein.checks import check_array
+
 MIN_SEPARATION = 6
 """Nearer along the chain than this, residues touch whatever the fold."""
 SEPARATIONS: dict[str, tuple[int, int | None]] = {
@@ -41,6 +43,13 @@ class ContactMap:
 
     sequence: str
     score: NDArray[np.float32]
+
+    def check(self, length: int) -> None:
+        """Refuse scores that do not fit a query of `length` residues."""
+        known = np.nan_to_num(self.score)
+        check_array(
+            "contacts.score", known, np.float32, (length, length), (-np.inf, np.inf)
+        )
 
     def top(self, count: int | None = None) -> list[Contact]:
         """Return the best `count` pairs (5L if None) at separation 6 or more."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from contactfold.protein.checks import SHARE, check_array, check_pairs
+
 CONTACT_ANGSTROMS = 8.0
 CONTACT_DEFINITION = f"CB-CB (CA for glycine) under {CONTACT_ANGSTROMS:g} angstroms"
 
@@ -25,6 +27,13 @@ CONTACT_BINS = int(np.searchsorted(DISTANCE_EDGES, CONTACT_ANGSTROMS))
 """How many of the first distance bins make a contact."""
 
 Probabilities = NDArray[np.float16]
+_ROW_SHAPES = {
+    "distance": (DISTANCE_BINS,),
+    "omega": (DIHEDRAL_BINS,),
+    "theta": (2, DIHEDRAL_BINS),
+    "phi": (2, ANGLE_BINS),
+    "torsions": (2, TORSION_BINS),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +58,24 @@ class Distogram:
     theta: Probabilities
     phi: Probabilities
     torsions: Probabilities
+
+    @classmethod
+    def empty(cls, length: int) -> "Distogram":
+        """Keep no pair."""
+        arrays = {
+            name: np.zeros((length if name == "torsions" else 0, *shape), np.float16)
+            for name, shape in _ROW_SHAPES.items()
+        }
+        return cls(np.zeros((0, 2), np.int32), **arrays)
+
+    def check(self, length: int) -> None:
+        """Refuse arrays that do not fit a query of `length` residues."""
+        check_pairs("distogram.pairs", self.pairs, length)
+        for name, shape in _ROW_SHAPES.items():
+            whole = (length if name == "torsions" else len(self.pairs), *shape)
+            check_array(
+                f"distogram.{name}", getattr(self, name), np.float16, whole, SHARE
+            )
 
     def dense(self) -> Probabilities:
         """Return every pair's distance distribution: symmetric [L, L, 37].

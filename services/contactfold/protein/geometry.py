@@ -15,6 +15,9 @@ N, CA, C, O, CB = range(len(ATOM_NAMES))  # noqa: E741
 
 # Neighbouring Cα atoms are 3.8 Å apart; further than this the chain is broken.
 _MAX_CA_STEP = 4.2
+_EXTENDED = np.radians([-100, 140, 180])
+C_O = 1.231
+"""The carbonyl bond, in Å."""
 # Cβ in the frame of N, Cα and C, at ideal geometry (Yang et al. 2020).
 _CB_NORMAL, _CB_ALONG_N, _CB_ALONG_C = -0.58273431, 0.56802827, -0.54067466
 
@@ -41,7 +44,12 @@ def ideal_beta_carbons(atoms: Floats) -> Floats:
 
 
 def contact_distances(atoms: Floats, sequence: str) -> Floats:
-    """Return distances between Cβ atoms, with Cα for glycine: [L, L] in Å.
+    """Return the distances between `contact_points`: [L, L] in Å."""
+    return distances(contact_points(atoms, sequence))
+
+
+def contact_points(atoms: Floats, sequence: str) -> Floats:
+    """Return the Cβ atoms, with Cα for glycine: [L, 3].
 
     A missing Cβ is rebuilt from the backbone, or failing that taken at Cα.
     """
@@ -49,7 +57,11 @@ def contact_distances(atoms: Floats, sequence: str) -> Floats:
     for stand_in in (ideal_beta_carbons(atoms), atoms[:, CA]):
         points = np.where(np.isnan(points), stand_in, points)
     is_glycine = np.array([letter == "G" for letter in sequence])
-    points = np.where(is_glycine[:, None], atoms[:, CA], points)
+    return np.where(is_glycine[:, None], atoms[:, CA], points)
+
+
+def distances(points: NDArray[np.floating]) -> Floats:
+    """Return [n, n] for points [n, 3]."""
     squares = sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T)
     return np.asarray(np.sqrt(squares), np.float32)
 
@@ -96,3 +108,31 @@ def backbone_torsions(atoms: Floats) -> Floats:
     torsions[1:, 0] = np.where(bonded, phi, np.nan)
     torsions[:-1, 1] = np.where(bonded, psi, np.nan)
     return torsions
+
+
+def completed(atoms: Floats) -> Floats:
+    """Return a copy in which a missing O or Cβ is placed from its neighbours."""
+    whole = atoms.copy()
+    toward = [atoms[:, CA], np.concatenate([atoms[1:, N], atoms[-1:, CA]])]
+    outward = sum(_unit(atoms[:, C] - other) for other in toward)
+    placed = {
+        O: atoms[:, C] + C_O * _unit(np.asarray(outward)),
+        CB: ideal_beta_carbons(atoms),
+    }
+    for atom, stand_in in placed.items():
+        whole[:, atom] = np.where(np.isnan(atoms[:, atom]), stand_in, atoms[:, atom])
+    return whole
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-6))
+
+
+def chain_torsions(atoms: Floats) -> Floats:
+    """Return φ, ψ and the following ω: [L, 3], extended where a neighbour lacks."""
+    before, after = atoms[:-1], atoms[1:]
+    omega = dihedral(before[:, CA], before[:, C], after[:, N], after[:, CA])
+    omega = np.append(np.where(is_bonded(atoms), omega, np.nan), np.nan)
+    torsions = np.column_stack([backbone_torsions(atoms), omega])
+    return np.where(np.isnan(torsions), _EXTENDED, torsions).astype(np.float32)

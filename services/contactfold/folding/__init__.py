@@ -1,0 +1,1 @@
+"""Backbone building and energy terms: what decoys and refinement share."""
