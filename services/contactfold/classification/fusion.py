@@ -1,7 +1,6 @@
 """`fusion`: ESM-2 and the pair network, from a family to a distogram."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import torch
@@ -21,8 +20,6 @@ from contactfold.classification.relatives import is_unsure, with_relatives
 from contactfold.classification.windows import CLOSE_UP_PAST, reach, windows
 from contactfold.devices import choose_device, mixed_precision
 from contactfold.language_model import loading
-from contactfold.language_model.checkpoints import CHECKPOINTS
-from contactfold.language_model.esm import Esm2
 from contactfold.options import Device, Model, NumberType
 from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import encode
@@ -53,7 +50,7 @@ class Fusion:
         device = choose_device(device_name)
         if number_type is NumberType.AUTO:
             number_type = loading.fastest_number_type(device)
-        _language_model(model, device, number_type)
+        loading.shared(model, device, number_type)
         return cls(model, PairNetwork.shipped().to(device), device, number_type)
 
     @torch.inference_mode()
@@ -128,7 +125,7 @@ class Fusion:
         may_ask = family if len(sequence) <= CLOSE_UP_PAST else None
 
         def gather(model: Model) -> tuple[Evidence, bool]:
-            esm = _language_model(model, self.device, self.number_type)
+            esm = loading.shared(model, self.device, self.number_type)
             [own] = sequence_features(esm, sequence)
             if may_ask is None or not is_unsure(own):
                 return Evidence(model, own, codes, positions, family), False
@@ -147,13 +144,6 @@ class Fusion:
                 other = self.network.encode(second, read)[0]
                 table = table.float().lerp_(other.float(), _SECOND_OPINION)
         return table, torsions
-
-
-@cache
-def _language_model(
-    model: Model, device: torch.device, number_type: NumberType
-) -> Esm2:
-    return loading.load(CHECKPOINTS[model], device, number_type)
 
 
 def _probabilities(logits: Tensor) -> NDArray[np.float16]:

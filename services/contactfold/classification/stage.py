@@ -65,12 +65,11 @@ def classify(request: ClassificationRequest, hardware: Hardware) -> Classificati
         fusion = _fusion(request.model, hardware.device, hardware.number_type)
     with torch_threads(hardware.threads):
         score, distogram, profile = fusion.predict(request.alignment)
-    checkpoint = CHECKPOINTS[request.model]
     runtime = {
         "device": str(fusion.device),
         "threads": str(hardware.threads),
         "number_type": str(fusion.number_type),
-        "language_model": f"{checkpoint.repository}@{checkpoint.revision}",
+        "language_model": CHECKPOINTS[request.model].name,
         ROWS_READ: str(request.alignment.depth),
     }
     return Classification(score, distogram, profile, runtime)

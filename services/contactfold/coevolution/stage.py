@@ -12,7 +12,7 @@ from contactfold.options import Device, Hardware, Method
 from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import GAP, STATES
 
-COUPLING_METHODS = (Method.GREMLIN, Method.PSICOV, Method.MI)
+COUPLING_METHODS = tuple(method for method in Method if method.needs_homologues)
 _BYTES_PER_PAIR = {
     Method.GREMLIN: GAP**2 * 3 // 4 + 64,
     Method.PSICOV: 13 * STATES**2,

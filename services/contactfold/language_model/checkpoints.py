@@ -17,6 +17,11 @@ class Checkpoint:
     heads: int
     width: int
 
+    @property
+    def name(self) -> str:
+        """Its repository and revision, for the record."""
+        return f"{self.repository}@{self.revision}"
+
     def download(self) -> Path:
         """Return the weight file, fetching it into the hub's cache if need be."""
         from huggingface_hub import hf_hub_download

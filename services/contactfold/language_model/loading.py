@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
+from threading import Lock
 
 import torch
 from filelock import FileLock
@@ -14,10 +16,10 @@ from contactfold import progress
 from contactfold.devices import has_bfloat16
 from contactfold.errors import ContactfoldError, InputError
 from contactfold.files import home, whole_file
-from contactfold.language_model.checkpoints import Checkpoint
+from contactfold.language_model.checkpoints import CHECKPOINTS, Checkpoint
 from contactfold.language_model.esm import Esm2
 from contactfold.language_model.linear import Int8Linear, Linear, float_linear, quantise
-from contactfold.options import NumberType
+from contactfold.options import Model, NumberType
 
 # Part of the converted file's name: raise it whenever the conversion changes.
 _CONVERSION = 1
@@ -37,6 +39,7 @@ _HUB_LINEARS = {
     "expand": "intermediate.dense",
     "contract": "output.dense",
 }
+_loading = Lock()
 
 
 def fastest_number_type(device: torch.device) -> NumberType:
@@ -44,6 +47,19 @@ def fastest_number_type(device: torch.device) -> NumberType:
     if _has_int8(device):
         return NumberType.INT8
     return NumberType.BFLOAT16 if has_bfloat16(device) else NumberType.FLOAT32
+
+
+def shared(model: Model, device: torch.device, number_type: NumberType) -> Esm2:
+    """Return the process's one copy of a model, which loads on first use."""
+    if number_type is NumberType.AUTO:
+        number_type = fastest_number_type(device)
+    with _loading:
+        return _kept(model, device, number_type)
+
+
+@cache
+def _kept(model: Model, device: torch.device, number_type: NumberType) -> Esm2:
+    return load(CHECKPOINTS[model], device, number_type)
 
 
 def load(checkpoint: Checkpoint, device: torch.device, number_type: NumberType) -> Esm2:

@@ -1,0 +1,1 @@
+"""The local predictor: torsions, secondary structure and accessibility."""

@@ -1,0 +1,1 @@
+"""The decoy stage: rough folds by fragment assembly."""
