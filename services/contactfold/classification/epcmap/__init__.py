@@ -1,0 +1,1 @@
+"""EPC-map's classifier, and the score that combines its sources."""

@@ -1,0 +1,1 @@
+"""The featurization stage: each contact of each decoy as the inputs of an SVM."""
