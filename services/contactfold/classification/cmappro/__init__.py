@@ -1,0 +1,1 @@
+"""CMAPpro: element contacts, element alignment, and a deep stack."""
