@@ -13,7 +13,14 @@ if TYPE_CHECKING:
     from contactfold.api.batches import Failure
     from contactfold.api.client import Client
     from contactfold.api.databases import fetch_database
+    from contactfold.api.ensembles import (
+        featurize,
+        featurize_all,
+        make_decoys,
+        make_decoys_all,
+    )
     from contactfold.api.evaluating import compare, evaluate
+    from contactfold.api.folding import fold, fold_all
     from contactfold.api.predicting import predict, predict_all, save
     from contactfold.pipeline.homologues import Homologues
     from contactfold.pipeline.prediction import Prediction
@@ -34,7 +41,13 @@ __all__ = [
     "align_all",
     "compare",
     "evaluate",
+    "featurize",
+    "featurize_all",
     "fetch_database",
+    "fold",
+    "fold_all",
+    "make_decoys",
+    "make_decoys_all",
     "predict",
     "predict_all",
     "save",
@@ -51,7 +64,13 @@ _MODULES = {
     "align_all": "api.aligning",
     "compare": "api.evaluating",
     "evaluate": "api.evaluating",
+    "featurize": "api.ensembles",
+    "featurize_all": "api.ensembles",
     "fetch_database": "api.databases",
+    "fold": "api.folding",
+    "fold_all": "api.folding",
+    "make_decoys": "api.ensembles",
+    "make_decoys_all": "api.ensembles",
     "predict": "api.predicting",
     "predict_all": "api.predicting",
     "save": "api.predicting",

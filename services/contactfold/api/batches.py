@@ -54,7 +54,7 @@ class Batch(Generic[Outcome]):
         """Return the target, of which there must be one."""
         if len(self) > 1:
             raise InputError(
-                f"the input holds {len(self)} targets: use predict_all or align_all"
+                f"the input holds {len(self)} targets: use a function named *_all"
             )
         return self.targets[0]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from contactfold.api import aligning, predicting
+from contactfold.api import aligning, ensembles, folding, predicting
 from contactfold.files import PathLike
 from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
@@ -26,6 +26,18 @@ class Client(GatewayClient):
     def align(self, input: PathLike, **options: Any) -> Homologues:
         """Search one of the server's databases. Options are those of `align_all`."""
         return aligning.align(input, server=self, **options)
+
+    def fold(self, input: PathLike, **options: Any) -> Prediction:
+        """Predict and fold one target while waiting."""
+        return folding.fold(input, server=self, **options)
+
+    def make_decoys(self, input: PathLike, **options: Any) -> Prediction:
+        """Fold decoys. Options are those of `make_decoys_all`."""
+        return ensembles.make_decoys(input, server=self, **options)
+
+    def featurize(self, input: PathLike, **options: Any) -> Prediction:
+        """Describe decoys' contacts. Options are those of `featurize_all`."""
+        return ensembles.featurize(input, server=self, **options)
 
     def submit(
         self, input: PathLike, *, idempotency_key: str | None = None, **options: Any

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from contactfold.api.natives import Natives, files_by_name
+from contactfold.api.natives import Natives
+from contactfold.api.prediction_files import prediction_files, read_prediction
 from contactfold.errors import InputError
 from contactfold.evaluation.native import match_native
 from contactfold.evaluation.summary import Evaluation, Summary, overlap
 from contactfold.files import PathLike
-from contactfold.formats.contact_readers import CONTACT_SUFFIXES, read_contacts
-from contactfold.formats.source import Source
-from contactfold.formats.targets import PendingTarget, find_targets, safe_name
-from contactfold.pipeline.outputs import read_record
+from contactfold.formats.targets import PendingTarget, find_targets
+from contactfold.pipeline.model_files import MODEL_FILE
 from contactfold.pipeline.prediction import Prediction
 from contactfold.protein.contacts import ContactMap
+from contactfold.protein.geometry import Floats
 
 
 def evaluate(
@@ -24,10 +24,10 @@ def evaluate(
     chain: str | None = None,
     query: PathLike | None = None,
 ) -> Summary:
-    """Score predicted contacts against solved structures.
+    """Score predicted contacts, or models, against solved structures.
 
     Args:
-        prediction: A result, a contact file, or a folder of either.
+        prediction: A result, a contact file, a model, or a folder of those.
         native: A PDB or mmCIF file, or a folder of them named after the targets.
         chain: The native's chain; by default, the one that matches best.
         query: The sequence, FASTA file or folder that the prediction was made from,
@@ -35,13 +35,17 @@ def evaluate(
     """
     natives = Natives(native, chain)
     if isinstance(prediction, Prediction):
-        return Summary([_evaluate(prediction.name, prediction.contacts, natives)])
-    files, queries = _contact_files(Path(prediction)), _Queries(query)
+        name, contacts = prediction.name, prediction.contacts
+        return Summary([_evaluate(name, contacts, natives, prediction.best_model)])
+    files, queries = prediction_files(given := Path(prediction)), _Queries(query)
     summary = Summary([])
     for name, path in files.items():
         try:
-            contacts = _read(path, queries.sequence(name))
-            summary.targets.append(_evaluate(name, contacts, natives))
+            contacts, model = read_prediction(path, queries.sequence(name))
+            beside = path.with_name(MODEL_FILE)
+            if given.is_dir() and path.stem == "contacts" and beside.exists():
+                model = read_prediction(beside, contacts.sequence)[1]
+            summary.targets.append(_evaluate(name, contacts, natives, model))
         except InputError as error:
             if len(files) == 1:
                 raise
@@ -81,45 +85,20 @@ class _Queries:
         return self._targets[name].load(use_alignment=False).sequence
 
 
-def _contact_files(path: Path) -> dict[str, Path]:
-    """Find each target's fullest file, under `NAME/contacts.*` or as `NAME.*`."""
-    if not path.is_dir():
-        stem = Source(path.name, path).stem
-        return {
-            safe_name(path.resolve().parent.name if stem == "contacts" else stem): path
-        }
-    own = files_by_name(path, CONTACT_SUFFIXES)
-    if "contacts" in own:
-        return _contact_files(own["contacts"])
-    folders = {
-        folder.name: files["contacts"]
-        for folder in sorted(path.iterdir())
-        if "contacts" in (files := files_by_name(folder, CONTACT_SUFFIXES))
-    }
-    if not folders and not own:
-        raise InputError(f"{path}: holds no prediction ({', '.join(CONTACT_SUFFIXES)})")
-    return folders or own
-
-
-def _read(path: Path, query: str | None) -> ContactMap:
-    source = Source.open(path)
-    if source.stem == "contacts":
-        query = query or read_record(path.parent).get("sequence")
-    return read_contacts(source, query)
-
-
 def _one_map(given: Prediction | PathLike, query: str | None) -> ContactMap:
     if isinstance(given, Prediction):
         if query not in (None, given.sequence):
             raise InputError(f"{given.name}: its sequence is not the query")
         return given.contacts
-    path, *others = _contact_files(Path(given)).values()
+    path, *others = prediction_files(Path(given)).values()
     if others:
         raise InputError(f"{given}: holds several predictions; name one")
-    return _read(path, query)
+    return read_prediction(path, query)[0]
 
 
-def _evaluate(name: str, contacts: ContactMap, natives: Natives) -> Evaluation:
+def _evaluate(
+    name: str, contacts: ContactMap, natives: Natives, model: Floats | None
+) -> Evaluation:
     chains, place = natives.chains(name)
     sequence = contacts.sequence
     if not sequence.strip("X"):
@@ -131,4 +110,4 @@ def _evaluate(name: str, contacts: ContactMap, natives: Natives) -> Evaluation:
                 f"cannot be matched to {place}; give the query too (--query)"
             )
         [sequence] = fitting
-    return Evaluation.of(name, contacts, match_native(sequence, chains, place))
+    return Evaluation.of(name, contacts, match_native(sequence, chains, place), model)

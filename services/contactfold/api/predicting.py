@@ -17,6 +17,7 @@ from contactfold.api.batches import (
     listed,
     or_failure,
 )
+from contactfold.api.given import Given
 from contactfold.api.natives import Natives
 from contactfold.errors import InputError
 from contactfold.evaluation.native import match_native
@@ -24,12 +25,21 @@ from contactfold.evaluation.summary import Evaluation
 from contactfold.files import PathLike
 from contactfold.formats.source import Source
 from contactfold.formats.targets import PendingTarget, find_targets
-from contactfold.options import Format, Hardware, Method, Model, Settings, choose
+from contactfold.options import (
+    Folding,
+    Format,
+    Hardware,
+    Method,
+    Model,
+    Settings,
+    choose,
+)
 from contactfold.pipeline import recipes
 from contactfold.pipeline.outputs import Output
 from contactfold.pipeline.prediction import Prediction
 from contactfold.pipeline.stages import Embedded
 from contactfold.protein.target import Target
+from contactfold.refinement.stage import check_can_relax
 from contactfold.resources import usable_memory
 
 if TYPE_CHECKING:
@@ -49,6 +59,7 @@ class Predictions(Batch[Prediction]):
 
     settings: Settings
     use_alignment: bool
+    given: Given
     natives: Natives | None
     output: Output | None
     engine: "Embedded | GatewayClient"
@@ -60,27 +71,33 @@ class Predictions(Batch[Prediction]):
 
     def run(self, pending: PendingTarget) -> Prediction:
         """Read, predict, evaluate and write one target."""
-        target, native = pending.load(use_alignment=self.use_alignment), None
+        target, native = self.load(pending), None
         if self.natives:
             native = match_native(target.sequence, *self.natives.chains(target.name))
-        if isinstance(self.engine, Embedded):
-            prediction = recipes.predict(target, self.settings, self.engine)
-        else:
-            prediction = self.engine.predict_target(*self._for_server(target))
+        prediction = self.predict(target)
         if native:
             prediction.evaluation = Evaluation.of(
-                target.name, prediction.contacts, native
+                target.name, prediction.contacts, native, prediction.best_model
             )
         if self.output:
             self.output.write(prediction)
         return prediction
 
+    def load(self, pending: PendingTarget) -> Target:
+        """Read a target, and whatever else was given for it."""
+        return self.given.added_to(pending.load(use_alignment=self.use_alignment))
+
+    def predict(self, target: Target) -> Prediction:
+        """Run the recipe, here or on the server."""
+        if isinstance(self.engine, Embedded):
+            return recipes.predict(target, self.settings, self.engine)
+        return self.engine.predict_target(*self._for_server(target))
+
     def submit_one(self, pending: PendingTarget, key: str | None = None) -> "Job":
         """Read one target, and store it as a job under an idempotency key."""
         if isinstance(self.engine, Embedded) or self.output or self.natives:
             raise InputError("a job needs a server, and takes no output or native")
-        target = pending.load(use_alignment=self.use_alignment)
-        return self.engine.submit_target(*self._for_server(target), key)
+        return self.engine.submit_target(*self._for_server(self.load(pending)), key)
 
     def _for_server(self, target: Target) -> tuple[Target, Settings]:
         if not (self.settings.search and self.here.hardware.databases):
@@ -94,9 +111,19 @@ def predict_all(
     *,
     msa: PathLike | None = None,
     no_msa: bool = False,
+    profile: PathLike | None = None,
     method: str = Method.FUSION,
     model: str = Model.LARGE,
     seed: int = 0,
+    decoys: int | None = None,
+    decoy_dir: PathLike | None = None,
+    keep: int | None = None,
+    fold: bool = False,
+    contacts: Prediction | PathLike | None = None,
+    start: PathLike | None = None,
+    models: int | None = None,
+    rounds: int | None = None,
+    relax: bool = False,
     native: PathLike | None = None,
     chain: str | None = None,
     output: PathLike | None = None,
@@ -114,9 +141,19 @@ def predict_all(
         inputs: FASTA files, alignments, folders or bare sequences.
         msa: An alignment that has the query among its rows.
         no_msa: Use only the query of any alignment.
-        method: `fusion`, `gremlin`, `psicov` or `mi`.
+        profile: A PSSM, HHM, HMM or table, in place of an alignment.
+        method: `fusion`, `gremlin`, `psicov`, `mi`, `epcmap`, `counting` or `cmappro`.
         model: The language model's size: `large` or `small`.
-        seed: Chooses the rows of an alignment too deep to use whole.
+        seed: Decides the decoys, and the rows of an alignment too deep to use whole.
+        decoys: How many to make, by default 1,000, or 200 to fold from a list.
+        decoy_dir: A folder of decoys from any program, to use instead.
+        keep: How many of the best decoys to use; by default 2%, and at least 20.
+        fold: Build 3D models too. The next five need it.
+        contacts: Fold from these, by fragment assembly, and predict nothing.
+        start: A model to refine.
+        models: How many to keep; 5 by default.
+        rounds: How often the models re-rank `fusion`'s contacts; 1 by default.
+        relax: Add side chains, and minimise all atoms. It needs the `relax` extra.
         native: A PDB or mmCIF file to evaluate against, or a folder of them.
         chain: The native's chain; by default, the one that matches best.
         output: A folder to write to. By default nothing is written.
@@ -130,10 +167,23 @@ def predict_all(
     """
     hardware = Hardware.chosen(threads, device, number_type)
     chosen, hardware = plan_search(search, hardware, has_server=bool(server))
-    if sum(map(bool, (msa, no_msa, chosen))) > 1:
-        raise InputError("msa, no_msa, database and msa_server exclude each other")
+    if sum(map(bool, (msa, no_msa, profile, chosen))) > 1:
+        raise InputError(
+            "msa, no_msa, database and msa_server exclude each other and profile"
+        )
+    folding = Folding(Folding.models if models is None else models, relax, rounds)
+    if not fold and (contacts or start or folding != Folding()):
+        raise InputError("contacts, start, models, rounds and relax need fold")
+    if relax and not server:
+        check_can_relax()
     settings = Settings(
-        choose("method", Method, method), choose("model", Model, model), seed, chosen
+        choose("method", Method, method),
+        choose("model", Model, model),
+        seed,
+        chosen,
+        decoys,
+        keep,
+        folding=folding if fold else None,
     )
     targets = find_targets(listed(inputs), Source.open(os.fspath(msa)) if msa else None)
     here, lanes = _embedded(hardware, len(targets))
@@ -141,7 +191,8 @@ def predict_all(
         targets,
         REMOTE_LANES if server else lanes,
         settings,
-        use_alignment=not no_msa,
+        use_alignment=not (no_msa or profile),
+        given=Given(decoy_dir, profile, contacts, start),
         natives=Natives(native, chain) if native else None,
         output=Output.prepared(Path(output), format, top) if output else None,
         engine=connected(server) if server else here,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from contactfold import progress
 from contactfold.errors import CancelledError, InputError
-from contactfold.options import Hardware, JobPolicy, Service
+from contactfold.options import STAGE_SERVICES, Hardware, JobPolicy, Service
 from contactfold.resources import usable_memory
 from contactfold.rpc.addresses import Address
 from contactfold.rpc.admission import Admission
@@ -60,7 +60,7 @@ def serve(deployment: Deployment) -> None:
     stop, memory = Event(), usable_memory()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    codecs = [codec for name, codec in CODECS.items() if deployment.serves(name)]
+    codecs = [one for one in CODECS.values() if deployment.serves(one.stage.service)]
     _check_workers(deployment, has_stages=bool(codecs))
     is_worker = not deployment.serves(Service.GATEWAY)
     server = Server(deployment.ports, deployment.security, is_worker=is_worker)
@@ -72,7 +72,7 @@ def serve(deployment: Deployment) -> None:
     server.grpc.add_generic_rpc_handlers(
         [stage_handler(codec, runner, inputs) for codec in codecs]
     )
-    names, scheduler = [codec.service for codec in codecs], None
+    names, scheduler = sorted({codec.service for codec in codecs}), None
     if not is_worker:
         name, scheduler = _add_gateway(deployment, server, runner, inputs)
         names.append(name)
@@ -80,8 +80,8 @@ def serve(deployment: Deployment) -> None:
     server.start(names)
     try:
         with progress.cancelled_by(stop):
-            for codec in codecs:
-                in_own_thread(partial(codec.stage.warm_up, hardware))
+            for warm_up in dict.fromkeys(codec.stage.warm_up for codec in codecs):
+                in_own_thread(partial(warm_up, hardware))
     except CancelledError:
         return
     if scheduler:
@@ -103,7 +103,7 @@ def _check_workers(deployment: Deployment, *, has_stages: bool) -> None:
     if deployment.hardware.databases and not deployment.serves(Service.ALIGNMENT):
         raise InputError("database: only a server with the alignment stage takes one")
     if not has_stages and not deployment.workers:
-        options = ", ".join(f"--{name}" for name in CODECS)
+        options = ", ".join(f"--{name}" for name in STAGE_SERVICES)
         raise InputError(f"a gateway alone needs workers: give {options}, or serve all")
 
 
@@ -117,10 +117,10 @@ def _add_gateway(
 
     credentials = Credentials.from_environment()
     workers = {
-        name: Workers(CODECS[name], addresses, credentials)
+        name: Workers(addresses, credentials)
         for name, addresses in deployment.workers.items()
     }
-    router = Router(runner, set(filter(deployment.serves, CODECS)), workers)
+    router = Router(runner, set(filter(deployment.serves, STAGE_SERVICES)), workers)
     scheduler = Scheduler(deployment.jobs, Patient(router))
     add_GatewayServiceServicer_to_server(
         Gateway(router, scheduler, inputs), server.grpc

@@ -1,11 +1,14 @@
 """`contactfold align`."""
 
+from typer import Context
+
 from contactfold.cli import flags
 from contactfold.cli.console import say, showing_progress
 from contactfold.cli.predict import finish
 
 
 def align(
+    context: Context,
     inputs: flags.Inputs = None,
     output: flags.Output = flags.DEFAULT_OUTPUT,
     database: flags.Database = None,
@@ -23,20 +26,7 @@ def align(
     from contactfold.api.aligning import align_all
     from contactfold.api.batches import Failure
 
-    batch = align_all(
-        inputs or [],
-        output=output,
-        threads=threads,
-        server=server,
-        database=database,
-        msa_server=msa_server,
-        iterations=iterations,
-        evalue=evalue,
-        min_coverage=min_coverage,
-        min_identity=min_identity,
-        max_identity=max_identity,
-        no_cache=no_cache,
-    )
+    batch = align_all(**flags.given(context))
     failures = []
     with showing_progress():
         for outcome in batch:

@@ -10,7 +10,7 @@ from contactfold.cli import flags
 from contactfold.cli.console import say
 
 Prediction = Annotated[
-    Path, Argument(help="A contact file, or a folder of results.", show_default=False)
+    Path, Argument(help="Contacts, a model, or a folder of them.", show_default=False)
 ]
 Query = Annotated[
     str | None,
@@ -27,7 +27,7 @@ def evaluate(
     query: Query = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Score predicted contacts against solved structures."""
+    """Score predicted contacts, or 3D models, against solved structures."""
     from contactfold.api import evaluating
     from contactfold.cli import tables
 
@@ -41,6 +41,8 @@ def evaluate(
         print(*map(tables.evaluation_line, summary.targets), sep="\n")
         if len(summary.targets) > 1:
             print(f"\nMean of {len(summary.targets)} targets")
+        if len(summary.targets) > 1 and summary.model:
+            print(tables.model_scores(summary.model))
         print(tables.figures(summary.mean))
     for name, cause in summary.failures.items():
         say("error", f"{name}: {cause}")

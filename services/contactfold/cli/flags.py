@@ -1,20 +1,28 @@
 """The options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from contactfold import options
 
-_FILES, _HARDWARE = "Output", "Hardware"
+_FILES, _HARDWARE, _MODELS = "Output", "Hardware", "Models"
 
 
-def _search(help: str, metavar: str, default: object = False) -> Any:
+def given(context: Context) -> dict[str, Any]:
+    """Return a command's options, which have the same names in the Python API."""
+    return context.params | {"inputs": context.params["inputs"] or ()}
+
+
+def _option(panel: str, help: str, metavar: str, default: object = False) -> Any:
     shown = str(default) if default else False
-    return Option(
-        help=help, metavar=metavar, show_default=shown, rich_help_panel="Search"
-    )
+    return Option(help=help, metavar=metavar, show_default=shown, rich_help_panel=panel)
+
+
+_search, _decoys = partial(_option, "Search"), partial(_option, "Decoys")
+_models = partial(_option, _MODELS)
 
 
 Inputs = Annotated[
@@ -26,6 +34,43 @@ Inputs = Annotated[
         show_default=False,
     ),
 ]
+Msa = Annotated[
+    Path | None, Option(help="An alignment that has the query among its rows.")
+]
+NoMsa = Annotated[bool, Option("--no-msa", help="Use only the query.")]
+Profile = Annotated[
+    Path | None, Option(help="A PSSM, HHM, HMM or table, in place of an alignment.")
+]
+Method = Annotated[
+    options.Method, Option(help="gremlin, psicov and mi need an alignment.")
+]
+Model = Annotated[options.Model, Option(help="ESM-2 650M, or the quicker 35M.")]
+Native = Annotated[
+    Path | None, Option(help="A PDB or mmCIF file to score against, or a folder.")
+]
+Fold = Annotated[
+    bool, Option("--fold", help="Build 3D models too.", rich_help_panel=_MODELS)
+]
+Models = Annotated[
+    int | None, _models("How many to keep.", "N", options.Folding.models)
+]
+Start = Annotated[Path | None, _models("A model of your own to refine.", "MODEL")]
+Rounds = Annotated[
+    int | None, _models("Times that models re-rank the contacts.", "N", 1)
+]
+Relax = Annotated[
+    bool,
+    Option("--relax", help="Add side chains, with OpenMM.", rich_help_panel=_MODELS),
+]
+Detach = Annotated[
+    bool, Option("--detach", help="Store jobs on the server, and print their ids.")
+]
+Seed = Annotated[int, Option(help="Decides decoys, and the rows of a deep alignment.")]
+Decoys = Annotated[
+    int | None, _decoys("How many to make.", "N", "1,000; 200 to fold from a list")
+]
+DecoyDir = Annotated[Path | None, _decoys("Use another program's instead.", "DIR")]
+Keep = Annotated[int | None, _decoys("Use the best so many.", "N", "2%, at least 20")]
 Database = Annotated[
     str | None,
     _search("A FASTA, HH-suite or MMseqs2 database; with --server, its name.", "PATH"),

@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 import contactfold
-from contactfold.cli import align, database, evaluate, jobs, predict, serve
+from contactfold.cli import (
+    align,
+    database,
+    decoys,
+    evaluate,
+    fold,
+    jobs,
+    predict,
+    serve,
+)
 from contactfold.cli.console import describe, exit_code, say
 
 app = typer.Typer(
@@ -18,7 +27,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(predict.predict)
+app.command()(fold.fold)
 app.command()(align.align)
+app.command()(decoys.decoys)
+app.command()(decoys.features)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
 app.command()(serve.serve)

@@ -1,9 +1,8 @@
 """`contactfold predict`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Exit, Option
+from typer import Context, Exit
 
 from contactfold.cli import flags
 from contactfold.cli.console import describe, exit_code, say, showing_progress
@@ -17,12 +16,12 @@ if TYPE_CHECKING:
 
 
 def predict(
+    context: Context,
     inputs: flags.Inputs = None,
     output: flags.Output = flags.DEFAULT_OUTPUT,
-    msa: Annotated[
-        Path | None, Option(help="An alignment that has the query among its rows.")
-    ] = None,
-    no_msa: Annotated[bool, Option("--no-msa", help="Use only the query.")] = False,
+    msa: flags.Msa = None,
+    no_msa: flags.NoMsa = False,
+    profile: flags.Profile = None,
     database: flags.Database = None,
     msa_server: flags.MsaServer = None,
     iterations: flags.Iterations = None,
@@ -31,16 +30,18 @@ def predict(
     min_identity: flags.MinIdentity = None,
     max_identity: flags.MaxIdentity = None,
     no_cache: flags.NoCache = False,
-    method: Annotated[
-        Method, Option(help="All but fusion need an alignment.")
-    ] = Method.FUSION,
-    model: Annotated[
-        Model, Option(help="ESM-2 650M, or the quicker 35M.")
-    ] = Model.LARGE,
-    seed: Annotated[int, Option(help="Picks the rows of a very deep alignment.")] = 0,
-    native: Annotated[
-        Path | None, Option(help="A PDB or mmCIF file to score against, or a folder.")
-    ] = None,
+    method: flags.Method = Method.FUSION,
+    model: flags.Model = Model.LARGE,
+    seed: flags.Seed = 0,
+    decoys: flags.Decoys = None,
+    decoy_dir: flags.DecoyDir = None,
+    keep: flags.Keep = None,
+    fold: flags.Fold = False,
+    models: flags.Models = None,
+    start: flags.Start = None,
+    rounds: flags.Rounds = None,
+    relax: flags.Relax = False,
+    native: flags.Native = None,
     chain: flags.Chain = None,
     format: flags.Formats = flags.ALL_FORMATS,
     top: flags.Top = None,
@@ -48,42 +49,23 @@ def predict(
     device: flags.Device = Device.AUTO,
     number_type: flags.NumberType = NumberType.AUTO,
     server: flags.Server = None,
-    detach: Annotated[
-        bool, Option("--detach", help="Store jobs on the server, and print their ids.")
-    ] = False,
+    detach: flags.Detach = False,
 ) -> None:
     """Predict which residues of each protein touch."""
+    run(flags.given(context))
+
+
+def run(options: dict[str, Any]) -> None:
+    """Predict and show each target or, with `detach`, store it as a job."""
     from contactfold.api.batches import Failure
     from contactfold.api.predicting import predict_all
     from contactfold.pipeline.prediction import Prediction
 
-    if detach and (native or not server):
-        raise InputError("--detach needs --server, and takes no --native")
-    batch = predict_all(
-        inputs or [],
-        msa=msa,
-        no_msa=no_msa,
-        method=method,
-        model=model,
-        seed=seed,
-        native=native,
-        chain=chain,
-        output=None if detach else output,
-        format=format,
-        top=top,
-        threads=threads,
-        device=device,
-        number_type=number_type,
-        server=server,
-        database=database,
-        msa_server=msa_server,
-        iterations=iterations,
-        evalue=evalue,
-        min_coverage=min_coverage,
-        min_identity=min_identity,
-        max_identity=max_identity,
-        no_cache=no_cache,
-    )
+    if detach := options.pop("detach"):
+        if options["native"] or not options["server"]:
+            raise InputError("--detach needs --server, and takes no --native")
+        del options["output"]
+    batch = predict_all(**options)
     failures = []
     with showing_progress():
         for outcome in batch.submit() if detach else batch:
@@ -100,12 +82,15 @@ def predict(
 def show(prediction: "Prediction", output: "Output", *, in_full: bool) -> None:
     """Print what was found, and where it is."""
     from contactfold.cli import tables
+    from contactfold.pipeline.model_files import MODEL_FILE
 
     evaluation = prediction.evaluation
     for warning in (*prediction.warnings, *(evaluation.warnings if evaluation else ())):
         say("warning", f"{prediction.name}: {warning}")
     print(tables.headline(prediction), flush=True)
-    if in_full:
+    if prediction.models:
+        print(f"{prediction.name}: {tables.model_line(prediction.models)}", flush=True)
+    if in_full and not prediction.contacts_given:
         print(f"\n{tables.best_contacts(prediction)}\n")
     if evaluation:
         print(tables.evaluation_line(evaluation))
@@ -113,8 +98,10 @@ def show(prediction: "Prediction", output: "Output", *, in_full: bool) -> None:
         print(f"{tables.figures(evaluation.figures)}\n")
     if in_full:
         print(f"Results: {output.path(prediction)}")
-    if in_full and Format.PNG in output.formats:
+    if in_full and Format.PNG in output.formats and not prediction.contacts_given:
         print(f"Map:     {output.path(prediction, Format.PNG)}")
+    if in_full and prediction.models:
+        print(f"Model:   {output.path(prediction) / MODEL_FILE}")
 
 
 def finish(failures: list["Failure"], targets: int) -> None:

@@ -22,6 +22,11 @@ def _address(panel: str, help: str) -> Any:
     return _option(panel, help, metavar="HOST:PORT")
 
 
+_Workers = Annotated[
+    list[str] | None, _address("Gateway", "A worker; repeat for more.")
+]
+
+
 def serve(
     services: Annotated[
         list[Service] | None, Argument(help="What to run.", show_default="all")
@@ -64,15 +69,12 @@ def serve(
     model: Annotated[
         Model, _option("Stages", "With small, large loads only if asked for.")
     ] = Model.LARGE,
-    alignment: Annotated[
-        list[str] | None, _address("Gateway", "A worker; repeat for more.")
-    ] = None,
-    coevolution: Annotated[
-        list[str] | None, _address("Gateway", "A worker; repeat for more.")
-    ] = None,
-    classification: Annotated[
-        list[str] | None, _address("Gateway", "A worker; repeat for more.")
-    ] = None,
+    alignment: _Workers = None,
+    coevolution: _Workers = None,
+    decoys: _Workers = None,
+    featurization: _Workers = None,
+    classification: _Workers = None,
+    refinement: _Workers = None,
     jobs_database: Annotated[
         str | None,
         _option(
@@ -122,7 +124,10 @@ def serve(
     workers = {
         "alignment": alignment,
         "coevolution": coevolution,
+        "decoys": decoys,
+        "featurization": featurization,
         "classification": classification,
+        "refinement": refinement,
     }
     deployment = serving.Deployment(
         services=services or [Service.ALL],

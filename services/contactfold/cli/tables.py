@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from contactfold.evaluation.models import ModelScores
 from contactfold.evaluation.summary import Evaluation, Table
 from contactfold.pipeline.prediction import Prediction
 from contactfold.protein.contacts import SEPARATIONS
 from contactfold.protein.distogram import CONTACT_DEFINITION
+from contactfold.protein.models import Models
 
 _CONTACTS_SHOWN = 10
 
@@ -19,7 +21,9 @@ def headline(prediction: Prediction) -> str:
         line += (
             f", Neff {prediction.neff:.1f}, {prediction.insertions} insertions dropped"
         )
-    line += f"; {prediction.settings.method}"
+    line += (
+        "; contacts given" if prediction.contacts_given else f"; {prediction.method}"
+    )
     return line + (" used only the query" if prediction.used_only_query else "")
 
 
@@ -34,6 +38,20 @@ def best_contacts(prediction: Prediction) -> str:
     return "\n".join([f"{'i':>7}{'j':>7}{'separation':>12}{unit:>13}", *rows])
 
 
+def model_line(models: Models) -> str:
+    """Say how far to trust the best model."""
+    expected, confidence = models.estimated_tm[0], models.confidence[0].mean()
+    return f"estimated TM-score {expected:.2f}, mean confidence {confidence:.0f}"
+
+
+def model_scores(scores: ModelScores) -> str:
+    """Give a model's figures against its native."""
+    return (
+        f"TM-score {scores.tm_score:.3f}, GDT_TS {scores.gdt_ts:.1f}, "
+        f"lDDT {scores.lddt:.3f}, RMSD {scores.rmsd:.2f} angstroms"
+    )
+
+
 def evaluation_line(evaluation: Evaluation) -> str:
     """Say how a target matched its native, and give its two headline figures."""
     native = evaluation.native
@@ -42,6 +60,10 @@ def evaluation_line(evaluation: Evaluation) -> str:
         f"{evaluation.name}: chain {native.chain!r}, {native.resolved.sum()} of "
         f"{len(native.resolved)} residues resolved, {native.mismatches} differ; "
         f"long-range precision {_number(top_l)} at top L, {_number(top_l5)} at top L/5"
+    ) + (
+        f"\n{evaluation.name}: {model_scores(evaluation.model)}"
+        if evaluation.model
+        else ""
     )
 
 

@@ -1,6 +1,5 @@
 """Reads contact predictions: ours, CASP RR, PSICOV, CCMpred, plmc and EVcouplings."""
 
-import csv
 import io
 import math
 import re
@@ -15,6 +14,12 @@ from numpy.typing import NDArray
 from contactfold import limits
 from contactfold.formats.sequences import parse_sequence
 from contactfold.formats.source import Source
+from contactfold.formats.tables import (
+    MOST_TITLE_LINES,
+    Line,
+    header_delimiter,
+    rows_under,
+)
 from contactfold.protein.alignment import check_size
 from contactfold.protein.alphabet import STAND_INS
 from contactfold.protein.contacts import ContactMap
@@ -22,10 +27,7 @@ from contactfold.protein.contacts import ContactMap
 CONTACT_SUFFIXES = (".npz", ".csv", ".rr", ".mat", ".psicov", ".con")
 _RR_KEYWORD = re.compile(r"(PFRMAT|TARGET|AUTHOR|METHOD|REMARK|MODEL|RMODE)(\s|$)")
 _SCORE_COLUMNS = ("score", "cn", "probability")
-_MOST_TITLE_LINES = 10
 _MAX_NPY_BYTES = 8 * limits.MAX_RESIDUES**2 + 2**10
-
-Line = tuple[int, str]
 
 
 class _Pair(NamedTuple):
@@ -41,12 +43,12 @@ def read_contacts(source: Source, query: str | None = None) -> ContactMap:
     if source.suffix == ".npz":
         return _from_matrix(source, *_npz(source), query)
     lines = (line for line in source.lines() if not line[1].startswith("#"))
-    top = list(islice(lines, _MOST_TITLE_LINES))
+    top = list(islice(lines, MOST_TITLE_LINES))
     if not top:
         raise source.error(None, "empty: it holds no contacts")
     for place, header in enumerate(top):
-        if delimiter := _header_delimiter(header[1]):
-            rows = _table(source, header, delimiter, chain(top[place + 1 :], lines))
+        if delimiter := header_delimiter(header[1], _is_header):
+            rows = _table(source, header[1], delimiter, chain(top[place + 1 :], lines))
             return _from_pairs(source, list(rows), query)
     first, words = top[0], top[0][1].split()
     if source.suffix == ".csv" or ("," in first[1] and not _RR_KEYWORD.match(first[1])):
@@ -87,36 +89,19 @@ def _matrix(source: Source, lines: Iterator[Line], width: int) -> NDArray[np.flo
     return np.array(rows)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    limited = line[: csv.field_size_limit()]
-    row = next(csv.reader([limited], delimiter=delimiter, skipinitialspace=True))
-    # Spreadsheets that part cells by `;` write decimal commas.
-    return [cell.strip().lower().replace(",", ".") for cell in row]
-
-
-def _header_delimiter(line: str) -> str | None:
-    """Return what parts the cells of `line`, if they name the columns that we need."""
-    for delimiter in ",;\t|":
-        names = set(_cells(line, delimiter))
-        if {"i", "j"} <= names and names & set(_SCORE_COLUMNS):
-            return delimiter
-    return None
+def _is_header(names: set[str]) -> bool:
+    return {"i", "j"} <= names and not names.isdisjoint(_SCORE_COLUMNS)
 
 
 def _table(
-    source: Source, header: Line, delimiter: str, lines: Iterator[Line]
+    source: Source, header: str, delimiter: str, lines: Iterator[Line]
 ) -> Iterator[_Pair]:
-    names = [name.replace(" ", "_") for name in _cells(header[1], delimiter)]
-    score = next(name for name in _SCORE_COLUMNS if name in names)
-    for line in lines:
-        cells = _cells(line[1], delimiter)
-        if any(cells[len(names) :]):
-            raise source.error(line[0], "more cells than the header has")
-        if any(cells):
-            row = dict(zip(names, cells, strict=False))
-            i, j, value = (row.get(name, "") for name in ("i", "j", score))
-            letters = [row.get(f"residue_{end}") or row.get(f"a_{end}") for end in "ij"]
-            yield _pair(source, line, i, j, value, *filter(None, letters))
+    for line, row in rows_under(source, header, delimiter, lines):
+        score = next(name for name in _SCORE_COLUMNS if name in row)
+        # Spreadsheets that part cells by `;` write decimal commas.
+        i, j, value = (row[name].replace(",", ".") for name in ("i", "j", score))
+        letters = [row.get(f"residue_{end}") or row.get(f"a_{end}") for end in "ij"]
+        yield _pair(source, line, i, j, value, *filter(None, letters))
 
 
 def _pair_list(source: Source, lines: Iterator[Line]) -> tuple[str | None, list[_Pair]]:

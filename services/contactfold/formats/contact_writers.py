@@ -12,6 +12,7 @@ from contactfold.protein.alignment import Profile
 from contactfold.protein.alphabet import LETTERS, STATES
 from contactfold.protein.contacts import Contact, ContactMap
 from contactfold.protein.distogram import CONTACT_ANGSTROMS, Distogram
+from contactfold.protein.elements import Elements, StrandPairing
 
 # Below this, packing costs more time than the space is worth; above, the distogram
 # is mostly far pairs, which pack well.
@@ -25,6 +26,21 @@ def csv_text(contacts: Sequence[Contact]) -> str:
         for c in contacts
     )
     return "\n".join([",".join(Contact._fields), *rows, ""])
+
+
+def pairings_text(pairings: Sequence[StrandPairing]) -> str:
+    """Return the strand pairings as CSV."""
+    header = "first_start,first_end,second_start,second_end,direction,i,j,probability"
+    rows = (
+        ",".join(
+            map(
+                str,
+                (*p.first, *p.second, p.direction, p.i, p.j, f"{p.probability:.3f}"),
+            )
+        )
+        for p in pairings
+    )
+    return "\n".join([header, *rows, ""])
 
 
 def rr_text(
@@ -54,6 +70,7 @@ def write_npz(
     contacts: ContactMap,
     distogram: Distogram | None,
     profile: Profile | None,
+    elements: Elements | None = None,
 ) -> None:
     """Write every array of a prediction. None of them needs pickle to load."""
     arrays: dict[str, Any] = {"score": contacts.score, "sequence": contacts.sequence}
@@ -76,5 +93,7 @@ def write_npz(
             "alphabet": LETTERS[:STATES],
             "conservation": profile.conservation,
         }
+    if elements:
+        arrays |= {f"element_{name}": array for name, array in vars(elements).items()}
     is_long = distogram and len(contacts.sequence) >= _SHORTEST_COMPRESSED
     (np.savez_compressed if is_long else np.savez)(path, **arrays)

@@ -1,6 +1,7 @@
 """Reads PDB and mmCIF files into arrays."""
 
 import re
+from itertools import islice
 
 import gemmi
 import numpy as np
@@ -28,6 +29,11 @@ _FORCE_FIELD_LETTERS = {
 
 def read_chains(source: Source) -> list[Structure]:
     """Return the first model's protein chains, each in its first conformation."""
+    return read_models(source, 1)[0]
+
+
+def read_models(source: Source, most: int | None = None) -> list[list[Structure]]:
+    """Return the protein chains of each model, or of the first `most`."""
     text = source.text()
     if not text.strip():
         raise source.error(None, "empty: it holds no structure")
@@ -45,11 +51,14 @@ def read_chains(source: Source) -> list[Structure]:
     except (RuntimeError, ValueError, IndexError) as error:
         cause = f"cut off or damaged ({' '.join(str(error).split())[:200]})"
         raise source.unreadable(None, text[:200], cause) from error
-    chains = [_chain(chain) for chain in structure[0]] if len(structure) else []
-    if not any(chain.sequence for chain in chains):
+    models = [
+        [chain for chain in map(_chain, model) if chain.sequence]
+        for model in islice(structure, most)
+    ]
+    if not models or not all(models):
         cause = "no amino acid with a CA atom; expected a protein's PDB or mmCIF file"
         raise source.unreadable(None, text[:200], cause)
-    return [chain for chain in chains if chain.sequence]
+    return models
 
 
 def _chain(chain: gemmi.Chain) -> Structure:

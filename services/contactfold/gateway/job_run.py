@@ -89,11 +89,17 @@ class JobRun:
                     )
                 )
 
-        _durable_step(key, ensure_stored)
+        if stage.is_sharded:  # They end in no fixed order, which DBOS cannot replay.
+            ensure_stored()
+        else:
+            _durable_step(key, ensure_stored)
         if computed:
             return computed[0]
         stored: Result = codec.decode_result(self._read(key, codec.response_type))
         return stored
+
+    def width(self, stage: Stage[Any, Any]) -> int:
+        return self.runner.width(stage)
 
     def _predict(self) -> Prediction:
         retrying(partial(self.store.report, self.job_id, "starting", 0, 1))

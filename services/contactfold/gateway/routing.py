@@ -6,6 +6,7 @@ from typing import Any
 
 from contactfold.errors import ContactfoldError, PreconditionError
 from contactfold.pipeline.stages import Request, Result, Runner, Stage
+from contactfold.rpc.codecs import CODECS
 from contactfold.rpc.remote import WorkerLostError, Workers
 from contactfold.rpc.retry import retrying
 
@@ -19,23 +20,36 @@ class Router:
     """Runs a stage once, wherever it is served."""
 
     local: Runner
-    local_stages: Collection[str]
-    workers: Mapping[str, Workers[Any, Any]]
+    local_services: Collection[str]
+    workers: Mapping[str, Workers]
 
     def run(self, stage: Stage[Request, Result], request: Request) -> Result:
-        if stage.name in self.local_stages:
+        if stage.service in self.local_services:
             return self.local.run(stage, request)
-        if stage.name not in self.workers:
-            raise PreconditionError(f"this gateway was given no {stage.name} worker")
-        result: Result = self.workers[stage.name].run(request)
+        result: Result = self._workers(stage).run(CODECS[stage.name], request)
         return result
 
+    def width(self, stage: Stage[Any, Any]) -> int:
+        if stage.service in self.local_services:
+            return self.local.width(stage)
+        return self._workers(stage).width
 
-@dataclass(frozen=True)
-class Patient:
-    """For jobs: waits out busy and absent workers, for as long as it takes."""
+    def _workers(self, stage: Stage[Any, Any]) -> Workers:
+        if stage.service not in self.workers:
+            raise PreconditionError(f"this gateway was given no {stage.service} worker")
+        return self.workers[stage.service]
 
+
+@dataclass
+class _Relay:
     runner: Runner
+
+    def width(self, stage: Stage[Any, Any]) -> int:
+        return self.runner.width(stage)
+
+
+class Patient(_Relay):
+    """For jobs: waits out busy and absent workers, for as long as it takes."""
 
     def run(self, stage: Stage[Request, Result], request: Request) -> Result:
         lost = 0
@@ -47,7 +61,7 @@ class Patient:
             except WorkerLostError as error:
                 lost += 1
                 if lost == _MAX_WORKERS_LOST:
-                    cause = f"{lost} {stage.name} workers died on it: out of memory?"
+                    cause = f"{lost} {stage.service} workers died on it: out of memory?"
                     raise ContactfoldError(cause) from error
                 raise
 
@@ -55,10 +69,9 @@ class Patient:
 
 
 @dataclass
-class Direct:
+class Direct(_Relay):
     """For one direct call: refused at once if there is no room, but never halfway."""
 
-    runner: Runner
     has_begun: bool = False
 
     def run(self, stage: Stage[Request, Result], request: Request) -> Result:

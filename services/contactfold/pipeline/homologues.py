@@ -1,6 +1,6 @@
 """The result of a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from contactfold.alignment.stage import Hits
@@ -39,7 +39,12 @@ class Homologues:
             warnings.append(f"{search.database:.200} holds no homologue{passed}")
         if file.alignment.depth > MAX_HITS:
             warnings.append(f"only the best {MAX_HITS:,} hits were kept")
-        target = Target(query.name, file.alignment, file.insertions, (*warnings,))
+        target = replace(
+            query,
+            alignment=file.alignment,
+            insertions=file.insertions,
+            warnings=(*warnings,),
+        )
         # Readers would skip a first row called `consensus`, say.
         name = "query" if is_annotation(query.name) else safe_name(query.name)
         header = f">{name}\n".encode()

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,13 +14,21 @@ from typing import Any
 from contactfold.errors import InputError
 from contactfold.evaluation.summary import Summary
 from contactfold.files import whole_file
-from contactfold.formats.contact_writers import csv_text, rr_text, write_npz
+from contactfold.formats.contact_writers import (
+    csv_text,
+    pairings_text,
+    rr_text,
+    write_npz,
+)
 from contactfold.formats.targets import safe_name
 from contactfold.options import Format, check_range, choose
+from contactfold.pipeline.model_files import remove_models, write_models
 from contactfold.pipeline.prediction import Prediction
+from contactfold.report.elements import draw_elements
 
 RUN_FILE = "run.json"
 EVALUATION_FILE = "evaluation.json"
+_ELEMENT_FILES = {Format.CSV: "strand_pairings.csv", Format.PNG: "elements.png"}
 FORMAT_VERSION = 1
 # What must match for an earlier run's files to describe the same prediction.
 _IDENTITY = ("sequence", "method", "model", "seed", "depth", "neff", "used_only_query")
@@ -57,18 +66,43 @@ class Output:
         """Write the files, and `run.json` last."""
         folder, record = self.path(prediction), self._record(prediction)
         earlier = read_record(folder)
-        for format in self.formats:
-            with whole_file(self.path(prediction, format)) as scratch:
-                self._write(prediction, format, scratch)
-        if earlier and any(earlier.get(key) != record[key] for key in _IDENTITY):
-            # They would pass for this run's.
+        is_same_query = earlier.get("sequence") == prediction.sequence
+        if not prediction.contacts_given:  # Those may be this very folder's.
+            self._write_contacts(prediction)
+            if earlier and _identity(earlier) != _identity(record):
+                self._remove_others(prediction)
+        elif is_same_query:
+            record = earlier | {"folding": record["folding"]}
+        if prediction.models:
+            write_models(prediction.sequence, prediction.models, folder)
             (folder / EVALUATION_FILE).unlink(missing_ok=True)
-            for format in set(Format) - set(self.formats):
-                self.path(prediction, format).unlink(missing_ok=True)
+        elif is_same_query:
+            record["folding"] = earlier.get("folding")
+        elif earlier:
+            remove_models(folder)
         if prediction.evaluation:
             summary = Summary([prediction.evaluation]).as_json()
             _write_json(folder / EVALUATION_FILE, summary)
         _write_json(folder / RUN_FILE, record)
+
+    def _write_contacts(self, prediction: Prediction) -> None:
+        for format in self.formats:
+            with whole_file(self.path(prediction, format)) as scratch:
+                self._write(prediction, format, scratch)
+        for format, name in _ELEMENT_FILES.items():
+            if prediction.elements and format in self.formats:
+                with whole_file(self.path(prediction) / name) as scratch:
+                    scratch.write_bytes(_element_file(prediction, format))
+
+    def _remove_others(self, prediction: Prediction) -> None:
+        """Remove what another prediction left, which would pass for this one's."""
+        folder = self.path(prediction)
+        (folder / EVALUATION_FILE).unlink(missing_ok=True)
+        for format in set(Format) - set(self.formats):
+            self.path(prediction, format).unlink(missing_ok=True)
+        for format, name in _ELEMENT_FILES.items():
+            if not (prediction.elements and format in self.formats):
+                (folder / name).unlink(missing_ok=True)
 
     def _write(self, prediction: Prediction, format: Format, path: Path) -> None:
         match format:
@@ -85,7 +119,11 @@ class Output:
                 path.write_bytes(text.encode())
             case Format.NPZ:
                 write_npz(
-                    path, prediction.contacts, prediction.distogram, prediction.profile
+                    path,
+                    prediction.contacts,
+                    prediction.distogram,
+                    prediction.profile,
+                    prediction.elements,
                 )
             case Format.PNG:
                 path.write_bytes(prediction.png())
@@ -97,18 +135,50 @@ class Output:
             "name": prediction.name,
             "sequence": prediction.sequence,
             "length": len(prediction.sequence),
-            **{key: settings[key] for key in ("method", "model", "seed")},
+            "method": prediction.method,
+            **{key: settings[key] for key in ("model", "seed")},
             "depth": prediction.depth,
             "neff": round(prediction.neff, 2),
             "insertions_dropped": prediction.insertions,
             "used_only_query": prediction.used_only_query,
             "score_is_probability": prediction.is_probability,
             "options": settings | {"format": self.formats, "top": self.top},
+            "checksum": _checksum(prediction),
+            "folding": _folding_record(prediction),
             "runtime": prediction.runtime,
             "seconds": prediction.seconds,
             "versions": _versions(),
             "warnings": prediction.warnings,
         }
+
+
+def _element_file(prediction: Prediction, format: Format) -> bytes:
+    assert prediction.elements
+    if format is Format.PNG:
+        return draw_elements(prediction.elements, prediction.name)
+    return pairings_text(prediction.elements.strand_pairings()).encode()
+
+
+def _folding_record(prediction: Prediction) -> dict[str, Any] | None:
+    """Describe the models apart, since they may outlast the run that made them."""
+    if not prediction.models:
+        return None
+    return {
+        "contacts": prediction.method,
+        "options": asdict(prediction.settings),
+        "estimated_tm": round(float(prediction.models.estimated_tm[0]), 3),
+        "seconds": prediction.seconds,
+    }
+
+
+def _identity(record: dict[str, Any]) -> list[Any]:
+    return [*map(record.get, _IDENTITY), record.get("checksum")]
+
+
+def _checksum(prediction: Prediction) -> int | None:
+    """Tell apart the scores that depend on more than `_IDENTITY`, such as on decoys."""
+    depends = prediction.settings.method.reads_profile or prediction.models
+    return zlib.crc32(prediction.score.tobytes()) if depends else None
 
 
 def make_folder(folder: Path) -> Path:

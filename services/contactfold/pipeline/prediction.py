@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from contactfold.classification.stage import ROWS_READ
 from contactfold.evaluation.summary import Evaluation
 from contactfold.options import Method, Settings
+from contactfold.pipeline.ensemble import Ensemble
 from contactfold.pipeline.stages import CLASSIFICATION
 from contactfold.protein.alignment import Profile
 from contactfold.protein.contacts import Contact, ContactMap
 from contactfold.protein.distogram import Distogram
+from contactfold.protein.elements import Elements
+from contactfold.protein.models import Models
 from contactfold.protein.target import Target
 from contactfold.report.picture import draw_map
 
@@ -25,6 +28,10 @@ class Prediction:
         insertions: Its residues that fell outside the query's columns.
         distogram: Distances and angles, from `fusion`.
         profile: Neff, frequencies and conservation, if there were homologues.
+        ensemble: The decoys behind `counting` and `epcmap`.
+        elements: The coarse map and the strand pairings, from `cmappro`.
+        models: If the protein was folded.
+        contacts_given: Whether `contacts` are the user's, and no method ran.
         evaluation: The comparison with a native, if one was given.
         seconds: The time of each stage.
         runtime: The device, threads and models of each stage.
@@ -37,6 +44,10 @@ class Prediction:
     insertions: int = 0
     distogram: Distogram | None = None
     profile: Profile | None = None
+    ensemble: Ensemble | None = None
+    elements: Elements | None = None
+    models: Models | None = None
+    contacts_given: bool = False
     evaluation: Evaluation | None = None
     seconds: dict[str, float] = field(default_factory=dict)
     runtime: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -67,15 +78,26 @@ class Prediction:
         return self.contacts.score
 
     @property
+    def method(self) -> str:
+        """What made the contacts: a method's name, or `given`."""
+        return "given" if self.contacts_given else self.settings.method
+
+    @property
+    def best_model(self) -> NDArray[np.float32] | None:
+        """The first-ranked model's atoms, [L, 5, 3]."""
+        return self.models.atoms[0] if self.models else None
+
+    @property
     def is_probability(self) -> bool:
         """Whether `score` is a calibrated probability, or only a ranking."""
-        return self.settings.method is Method.FUSION
+        return self.settings.method.is_calibrated and not self.contacts_given
 
     @property
     def used_only_query(self) -> bool:
         """Whether the scores owe nothing to homologues."""
-        rows = self.runtime.get(CLASSIFICATION.name, {}).get(ROWS_READ, "1")
-        return self.settings.method is Method.FUSION and rows == "1"
+        if self.method != Method.FUSION:
+            return self.profile is None and not self.contacts_given
+        return self.runtime.get(CLASSIFICATION.name, {}).get(ROWS_READ, "1") == "1"
 
     @property
     def neff(self) -> float:
@@ -90,7 +112,7 @@ class Prediction:
         """Draw the map, against the native if there is one."""
         return draw_map(
             self.contacts,
-            f"{self.name}: {self.settings.method}",
+            f"{self.name}: {self.method}",
             is_probability=self.is_probability,
             distances=self.evaluation.native.distances if self.evaluation else None,
         )
@@ -99,4 +121,4 @@ class Prediction:
 
     def __repr__(self) -> str:
         size = f"{len(self.sequence)} residues"
-        return f"<Prediction {self.name}: {self.settings.method}, {size}>"
+        return f"<Prediction {self.name}: {self.method}, {size}>"

@@ -1,25 +1,23 @@
 """From a target to a prediction."""
 
-import time
-from dataclasses import dataclass, field
-
 from contactfold import limits
 from contactfold.alignment.stage import AlignmentRequest
+from contactfold.classification.cmappro.stage import CmapproRequest, check_length
 from contactfold.classification.stage import ClassificationRequest
 from contactfold.classification.windows import WINDOW, reach
 from contactfold.coevolution.stage import CoevolutionRequest
 from contactfold.errors import InputError
 from contactfold.options import Method, Search, Settings
+from contactfold.pipeline import decoy_recipes, fold_recipes
+from contactfold.pipeline.course import Course
 from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
 from contactfold.pipeline.stages import (
     ALIGNMENT,
     CLASSIFICATION,
+    CMAPPRO,
     COEVOLUTION,
-    Request,
-    Result,
     Runner,
-    Stage,
 )
 from contactfold.profiles.thinning import diverse_rows
 from contactfold.protein.contacts import ContactMap
@@ -28,24 +26,39 @@ from contactfold.protein.target import Target
 
 def check(target: Target, settings: Settings) -> None:
     """Refuse, before any work is queued, a target that the method cannot take."""
-    if settings.method is not Method.FUSION:
-        CoevolutionRequest(target.alignment, settings.method, settings.seed)
+    method = settings.method
+    if method.needs_homologues:
+        CoevolutionRequest(target.alignment, method, settings.seed)
+    if method is Method.CMAPPRO:
+        check_length(target.sequence)
     if not settings.search:
-        _check_depth(target, settings.method, "give one, or search a database")
+        _check_depth(target, method, "give one, or search a database")
+    _check_decoys_and_models(target, settings)
+    if target.profile and not (method.reads_profile or target.contacts):
+        raise InputError(f"method: {method} reads an alignment, and not a profile")
+    if target.profile and (settings.search or target.alignment.depth > 1):
+        raise InputError("profile: the input has homologues too; give only one")
 
 
 def predict(target: Target, settings: Settings, runner: Runner) -> Prediction:
     """Search if asked to, and run the recipe of `settings.method`."""
     check(target, settings)
-    timed, runtime = _Timed(runner), {}
+    course = Course(runner)
     if settings.search:
-        homologues = align(target, settings.search, timed)
-        target, runtime[ALIGNMENT.name] = homologues.target, homologues.runtime
+        target = align(target, settings.search, course).target
         _check_depth(target, settings.method, "the search found none")
-    recipe = _fusion if settings.method is Method.FUSION else _coevolution
-    prediction = recipe(target, settings, timed)
-    prediction.seconds.update(timed.seconds)
-    prediction.runtime.update(runtime)
+    recipe = {
+        Method.FUSION: _fusion,
+        Method.CMAPPRO: _cmappro,
+        Method.COUNTING: decoy_recipes.counting,
+        Method.EPCMAP: decoy_recipes.epcmap,
+    }.get(settings.method, _coevolution)
+    prediction = (fold_recipes.given if target.contacts else recipe)(
+        target, settings, course
+    )
+    if settings.folding:
+        fold_recipes.fold(prediction, target, settings.folding, course)
+    prediction.seconds, prediction.runtime = course.seconds, course.runtime
     if target.alignment.depth > (most := limits.weighed_rows(len(target.sequence))):
         prediction.warnings.append(
             f"the alignment was thinned: at most {most:,} diverse rows were used"
@@ -59,8 +72,28 @@ def align(target: Target, search: Search, runner: Runner) -> Homologues:
     return Homologues.of(target, search, hits)
 
 
+def _check_decoys_and_models(target: Target, settings: Settings) -> None:
+    method = settings.method
+    assembles = settings.folding and not fold_recipes.uses_distogram(target, settings)
+    if settings.folding:
+        fold_recipes.check(target, settings, settings.folding)
+    elif target.contacts or target.start is not None:
+        raise InputError("contacts and start apply only to folding")
+    if target.contacts and method is not Settings.method:
+        raise InputError("contacts and method exclude each other")
+    if method.uses_decoys:
+        decoy_recipes.check(target, settings)
+    elif (
+        target.decoys
+        or settings.keep
+        or settings.features
+        or (settings.decoys and not assembles)
+    ):
+        raise InputError(f"method: {method} uses no decoys; counting and epcmap do")
+
+
 def _check_depth(target: Target, method: Method, remedy: str) -> None:
-    if method is not Method.FUSION and target.alignment.depth == 1:
+    if method.needs_homologues and target.alignment.depth == 1:
         raise InputError(
             f"method: {method} needs an alignment of homologues, and {target.name} "
             f"is only a query; {remedy}. fusion needs none"
@@ -79,11 +112,27 @@ def _fusion(target: Target, settings: Settings, runner: Runner) -> Prediction:
     if alignment.depth > 1 and not prediction.profile:
         summary = CoevolutionRequest(alignment, None, settings.seed)
         prediction.profile = runner.run(COEVOLUTION, summary).profile
-    prediction.runtime[CLASSIFICATION.name] = result.runtime
     if (length := len(target.sequence)) > WINDOW:
         prediction.warnings.append(
             f"the chain was read in windows of {WINDOW:,} residues: pairs more than "
             f"{reach(length)} apart were not examined, and score 0"
+        )
+    return prediction
+
+
+def _cmappro(target: Target, settings: Settings, course: Course) -> Prediction:
+    profile = decoy_recipes.profile_of(target, settings, course)
+    result = course.run(CMAPPRO, CmapproRequest(target.sequence, profile))
+    prediction = Prediction.of(
+        target, settings, ContactMap(target.sequence, result.score)
+    )
+    prediction.elements = result.elements
+    if profile.neff > 1:
+        prediction.profile = profile
+    else:
+        prediction.warnings.append(
+            "with no homologues the profile is only substitution pseudocounts, "
+            "and cmappro is much less precise; give an alignment, or use fusion"
         )
     return prediction
 
@@ -96,22 +145,9 @@ def _coevolution(target: Target, settings: Settings, runner: Runner) -> Predicti
         target, settings, ContactMap(target.sequence, result.score)
     )
     prediction.profile = result.profile
-    prediction.runtime[COEVOLUTION.name] = result.runtime
     if result.profile.neff < len(target.sequence):
         prediction.warnings.append(
             f"Neff is {result.profile.neff:.1f}, less than the length: too few "
             f"distinct homologues for {settings.method} to be trusted; try fusion"
         )
     return prediction
-
-
-@dataclass
-class _Timed:
-    runner: Runner
-    seconds: dict[str, float] = field(default_factory=dict)
-
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
-        start = time.perf_counter()
-        result = self.runner.run(stage, request)
-        self.seconds[stage.name] = round(time.perf_counter() - start, 3)
-        return result

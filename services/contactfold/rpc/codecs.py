@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, Generic
+from typing import Any, Generic, get_type_hints
 
 import numpy as np
 from google.protobuf.descriptor import MethodDescriptor
@@ -15,19 +15,24 @@ from contactfold.classification.stage import Classification, ClassificationReque
 from contactfold.coevolution.stage import Coevolution, CoevolutionRequest
 from contactfold.errors import InputError
 from contactfold.options import Method, Settings
+from contactfold.pipeline import stages
 from contactfold.pipeline.stages import (
-    ALIGNMENT,
-    CLASSIFICATION,
-    COEVOLUTION,
     Request,
     Result,
     Stage,
 )
 from contactfold.protein.alignment import Alignment, Profile, check_sequence
 from contactfold.protein.alphabet import encode
-from contactfold.rpc import messages
+from contactfold.rpc import messages, records
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
-from contactfold.v1 import alignment_pb2, classification_pb2, coevolution_pb2
+from contactfold.v1 import (
+    alignment_pb2,
+    classification_pb2,
+    coevolution_pb2,
+    decoys_pb2,
+    featurization_pb2,
+    refinement_pb2,
+)
 from contactfold.v1.common_pb2 import METHOD_UNSPECIFIED, Runtime
 
 
@@ -92,15 +97,39 @@ class Codec(ABC, Generic[Request, Result]):
     def _join_result(self, summary: Any, arrays: Arrays) -> Result: ...
 
 
-def _only_method(module: Any) -> MethodDescriptor:
+def _method(module: Any, name: str) -> MethodDescriptor:
     [service] = module.DESCRIPTOR.services_by_name.values()
-    method: MethodDescriptor = service.methods[0]
+    method: MethodDescriptor = service.methods_by_name[name]
     return method
 
 
+class _RecordCodec(Codec[Request, Result]):
+    """For a stage whose request and result have the fields of their messages."""
+
+    def __init__(self, stage: Stage[Request, Result], module: Any, method: str) -> None:
+        self.stage, self.method = stage, _method(module, method)
+        self._types = get_type_hints(stage.compute)
+
+    def _split_request(self, request: Request) -> tuple[Message, Arrays]:
+        plain, arrays = records.split(request)
+        return self.request_type(**plain), arrays
+
+    def _join_request(self, head: Any, arrays: Arrays) -> Request:
+        request: Request = records.join(self._types["request"], head, arrays)
+        return request
+
+    def _split_result(self, result: Result) -> tuple[Message, Arrays]:
+        plain, arrays = records.split(result)
+        return self.response_type(summary=plain).summary, arrays
+
+    def _join_result(self, summary: Any, arrays: Arrays) -> Result:
+        result: Result = records.join(self._types["return"], summary, arrays)
+        return result
+
+
 class _AlignmentCodec(Codec[AlignmentRequest, Hits]):
-    stage = ALIGNMENT
-    method = _only_method(alignment_pb2)
+    stage = stages.ALIGNMENT
+    method = _method(alignment_pb2, "Align")
 
     def _split_request(self, request: AlignmentRequest) -> tuple[Message, Arrays]:
         search = messages.to_search(request.search)
@@ -122,8 +151,8 @@ class _AlignmentCodec(Codec[AlignmentRequest, Hits]):
 
 
 class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
-    stage = COEVOLUTION
-    method = _only_method(coevolution_pb2)
+    stage = stages.COEVOLUTION
+    method = _method(coevolution_pb2, "Coevolve")
 
     def _split_request(self, request: CoevolutionRequest) -> tuple[Message, Arrays]:
         method = (
@@ -152,8 +181,8 @@ class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
 
 
 class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
-    stage = CLASSIFICATION
-    method = _only_method(classification_pb2)
+    stage = stages.CLASSIFICATION
+    method = _method(classification_pb2, "Classify")
 
     def _split_request(self, request: ClassificationRequest) -> tuple[Message, Arrays]:
         alignment, model = request.alignment, messages.to_enum(request.model)
@@ -187,8 +216,17 @@ class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
         )
 
 
-CODECS: dict[str, Codec[Any, Any]] = {
-    codec.stage.name: codec
-    for codec in (_AlignmentCodec(), _CoevolutionCodec(), _ClassificationCodec())
-}
+_ALL: tuple[Codec[Any, Any], ...] = (
+    _AlignmentCodec(),
+    _CoevolutionCodec(),
+    _ClassificationCodec(),
+    _RecordCodec(stages.LOCAL, classification_pb2, "PredictLocalStructure"),
+    _RecordCodec(stages.SVM, classification_pb2, "JudgeContacts"),
+    _RecordCodec(stages.CMAPPRO, classification_pb2, "RunCmappro"),
+    _RecordCodec(stages.DECOYS, decoys_pb2, "MakeDecoys"),
+    _RecordCodec(stages.RESCORING, decoys_pb2, "ScoreDecoys"),
+    _RecordCodec(stages.FEATURIZATION, featurization_pb2, "Featurize"),
+    _RecordCodec(stages.REFINEMENT, refinement_pb2, "Refine"),
+)
+CODECS = {codec.stage.name: codec for codec in _ALL}
 """By the stage's name."""

@@ -14,7 +14,7 @@ from contactfold.resources import return_freed_memory
 from contactfold.rpc import metrics
 from contactfold.rpc.admission import Admission
 from contactfold.rpc.allowance import InputPool
-from contactfold.rpc.calls import this_call
+from contactfold.rpc.calls import CORES_HEADER, this_call
 from contactfold.rpc.codecs import Codec
 from contactfold.rpc.streaming import with_progress
 from contactfold.threads import in_own_thread
@@ -40,13 +40,17 @@ class Admitted:
                 # Beside the reply, not before it: it can take tens of milliseconds.
                 Thread(target=return_freed_memory, daemon=True).start()
 
+    def width(self, stage: Stage[Any, Any]) -> int:
+        return self.hardware.threads
+
 
 def stage_handler(
     codec: Codec[Any, Any], runner: Admitted, inputs: InputPool
 ) -> grpc.GenericRpcHandler:
-    """Return a stage's service."""
+    """Return a stage's method."""
 
     def handle(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+        context.send_initial_metadata(((CORES_HEADER, str(runner.hardware.threads)),))
         with inputs.allowance("array") as allowance:
             request = codec.decode_request(requests, allowance.reserve)
             work = partial(runner.run, codec.stage, request)

@@ -6,13 +6,15 @@ from typing import Any
 
 from contactfold import progress
 from contactfold.errors import InputError, UnavailableError
-from contactfold.options import Choice, Method, Model, Search, Settings
+from contactfold.options import Choice, Folding, Method, Model, Search, Settings
 from contactfold.protein.distogram import Distogram
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
 from contactfold.v1 import alignment_pb2, common_pb2, gateway_pb2
 
 Part = dict[str, Any]
 """One field of a streamed response's `part`, such as {"summary": ...}."""
+
+_PLAIN_OPTIONS = ("decoys", "keep", "features")
 
 
 def to_enum(choice: Method | Model) -> Any:
@@ -37,10 +39,8 @@ def to_search(search: Search) -> alignment_pb2.Search:
 
 def from_search(field: str, search: alignment_pb2.Search) -> Search:
     """Convert a search from the wire, filling in the defaults."""
-    given: dict[str, Any] = {"database": ""}
-    given |= {declared.name: value for declared, value in search.ListFields()}
     try:
-        return Search(**given)
+        return Search(**{"database": "", **_set_fields(search)})
     except InputError as error:
         raise InputError(f"{field}.{error}") from None
 
@@ -52,6 +52,10 @@ def to_options(settings: Settings) -> gateway_pb2.Options:
         model=to_enum(settings.model),
         seed=settings.seed,
         search=to_search(settings.search) if settings.search else None,
+        **{name: getattr(settings, name) for name in _PLAIN_OPTIONS},
+        folding=gateway_pb2.Folding(**asdict(folding))
+        if (folding := settings.folding)
+        else None,
     )
 
 
@@ -64,7 +68,19 @@ def from_options(options: gateway_pb2.Options) -> Settings:
         from_search("options.search", options.search)
         if options.HasField("search")
         else None,
+        **{
+            name: one
+            for name, one in _set_fields(options).items()
+            if name in _PLAIN_OPTIONS
+        },
+        folding=Folding(**_set_fields(options.folding))
+        if options.HasField("folding")
+        else None,
     )
+
+
+def _set_fields(message: Any) -> dict[str, Any]:
+    return {declared.name: value for declared, value in message.ListFields()}
 
 
 def distogram_arrays(distogram: Distogram) -> Arrays:

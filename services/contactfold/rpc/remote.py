@@ -4,12 +4,13 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any, Generic
+from typing import Any
 
 from contactfold.errors import AuthenticationError, BusyError, UnavailableError
 from contactfold.pipeline.stages import Request, Result
 from contactfold.rpc.addresses import Address
 from contactfold.rpc.admission import WAITING
+from contactfold.rpc.calls import CORES_HEADER
 from contactfold.rpc.codecs import Codec
 from contactfold.rpc.connection import Connection
 from contactfold.rpc.security import Credentials
@@ -25,31 +26,31 @@ class WorkerLostError(UnavailableError):
 class _Worker:
     connection: Connection
     calls: int = 0
+    cores: int = 1
 
 
-class Workers(Generic[Request, Result]):
-    """The servers of one stage."""
+class Workers:
+    """The servers of one service."""
 
-    def __init__(
-        self,
-        codec: Codec[Request, Result],
-        addresses: Sequence[Address],
-        credentials: Credentials,
-    ) -> None:
-        self._codec = codec
+    def __init__(self, addresses: Sequence[Address], credentials: Credentials) -> None:
         self._workers = [_Worker(Connection(one, credentials)) for one in addresses]
         self._lock = Lock()
 
-    def run(self, request: Request) -> Result:
+    @property
+    def width(self) -> int:
+        """A call for every core, and one more a worker to hide the time in transit."""
+        return sum(worker.cores + 1 for worker in self._workers)
+
+    def run(self, codec: Codec[Request, Result], request: Request) -> Result:
         """Offer the request to each worker once, until one takes it."""
-        untried, is_busy, name = list(self._workers), False, self._codec.stage.name
+        untried, is_busy, name = list(self._workers), False, codec.stage.service
         while untried:
             with self._lock:
-                worker = min(untried, key=lambda worker: worker.calls)
+                worker = min(untried, key=lambda worker: worker.calls / worker.cores)
                 untried.remove(worker)
                 worker.calls += 1
             try:
-                return self._call(worker.connection, request)
+                return self._call(worker, codec, request)
             except WorkerLostError:
                 raise
             except BusyError:
@@ -65,11 +66,15 @@ class Workers(Generic[Request, Result]):
             raise BusyError(f"every {name} worker is busy; try again")
         raise UnavailableError(f"no {name} worker can be reached")
 
-    def _call(self, connection: Connection, request: Request) -> Result:
-        codec, has_begun = self._codec, False
+    def _call(
+        self, worker: _Worker, codec: Codec[Request, Result], request: Request
+    ) -> Result:
+        connection, has_begun = worker.connection, False
 
-        def noting(responses: Iterator[Any]) -> Iterator[Any]:
+        def noting(responses: Any) -> Iterator[Any]:
             nonlocal has_begun
+            headers = dict(responses.initial_metadata() or ())
+            worker.cores = int(headers.get(CORES_HEADER, worker.cores))
             for response in responses:
                 has_begun |= response.progress.activity != WAITING
                 yield response
@@ -84,6 +89,6 @@ class Workers(Generic[Request, Result]):
                 return codec.decode_result(noting(responses))
         except UnavailableError as error:
             if has_begun and not isinstance(error, BusyError):
-                name = codec.stage.name
+                name = codec.stage.service
                 raise WorkerLostError(f"a {name} worker stopped in mid-work") from error
             raise

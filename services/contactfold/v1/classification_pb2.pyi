@@ -120,3 +120,209 @@ class ClassificationSummary(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ClassificationSummary: _TypeAlias = ClassificationSummary  # noqa: Y015
+
+@_typing.final
+class PredictLocalStructureRequest(_message.Message):
+    """A query. Only `array` is read from messages after the first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    NEFF_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.str
+    """1 to 1,000 capital letters: the 20 amino acids, or X."""
+    neff: _builtins.float
+    """The effective number of sequences behind the profile: 1 or more."""
+    seed: _builtins.int
+    """Decides the fragments that are drawn."""
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """The next chunk of `profile.frequencies`."""
+
+    def __init__(
+        self,
+        *,
+        sequence: _builtins.str = ...,
+        neff: _builtins.float = ...,
+        seed: _builtins.int = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "neff", b"neff", "seed", b"seed", "sequence", b"sequence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PredictLocalStructureRequest: _TypeAlias = PredictLocalStructureRequest  # noqa: Y015
+
+@_typing.final
+class PredictLocalStructureResponse(_message.Message):
+    """Progress, then one summary, then the arrays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """The work goes on."""
+
+    @_builtins.property
+    def summary(self) -> _common_pb2.StageSummary:
+        """The work is done."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """The four `local.` arrays."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        summary: _common_pb2.StageSummary | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "array"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___PredictLocalStructureResponse: _TypeAlias = PredictLocalStructureResponse  # noqa: Y015
+
+@_typing.final
+class JudgeContactsRequest(_message.Message):
+    """Contacts. Only `array` is read from messages after the first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARRAY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """The next chunk of `values`: float32 [n, 228]."""
+
+    def __init__(
+        self,
+        *,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JudgeContactsRequest: _TypeAlias = JudgeContactsRequest  # noqa: Y015
+
+@_typing.final
+class JudgeContactsResponse(_message.Message):
+    """Progress, then one summary, then the arrays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """The work goes on."""
+
+    @_builtins.property
+    def summary(self) -> _common_pb2.StageSummary:
+        """The work is done."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """`probabilities`: float32 [n, 5], one column for each SVM."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        summary: _common_pb2.StageSummary | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "array"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___JudgeContactsResponse: _TypeAlias = JudgeContactsResponse  # noqa: Y015
+
+@_typing.final
+class RunCmapproRequest(_message.Message):
+    """A query. Only `array` is read from messages after the first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    NEFF_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.str
+    """1 to 2,000 capital letters: the 20 amino acids, or X."""
+    neff: _builtins.float
+    """The effective number of sequences behind the profile: 1 or more."""
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """The next chunk of `profile.frequencies`."""
+
+    def __init__(
+        self,
+        *,
+        sequence: _builtins.str = ...,
+        neff: _builtins.float = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "neff", b"neff", "sequence", b"sequence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunCmapproRequest: _TypeAlias = RunCmapproRequest  # noqa: Y015
+
+@_typing.final
+class RunCmapproResponse(_message.Message):
+    """Progress, then one summary, then the arrays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """The work goes on."""
+
+    @_builtins.property
+    def summary(self) -> _common_pb2.StageSummary:
+        """The work is done."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """`score`, and the `elements.` arrays."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        summary: _common_pb2.StageSummary | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "array"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___RunCmapproResponse: _TypeAlias = RunCmapproResponse  # noqa: Y015

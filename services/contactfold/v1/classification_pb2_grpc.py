@@ -27,6 +27,9 @@ if _version_not_supported:
 
 class ClassificationServiceStub:
     """Turns evidence into contact probabilities. Stateless.
+
+    A method fails with INVALID_ARGUMENT, which names the field, or with
+    RESOURCE_EXHAUSTED, after which the caller should wait and try again.
     """
 
     def __init__(self, channel):
@@ -40,17 +43,53 @@ class ClassificationServiceStub:
                 request_serializer=contactfold_dot_v1_dot_classification__pb2.ClassifyRequest.SerializeToString,
                 response_deserializer=contactfold_dot_v1_dot_classification__pb2.ClassifyResponse.FromString,
                 _registered_method=True)
+        self.PredictLocalStructure = channel.stream_stream(
+                '/contactfold.v1.ClassificationService/PredictLocalStructure',
+                request_serializer=contactfold_dot_v1_dot_classification__pb2.PredictLocalStructureRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_classification__pb2.PredictLocalStructureResponse.FromString,
+                _registered_method=True)
+        self.JudgeContacts = channel.stream_stream(
+                '/contactfold.v1.ClassificationService/JudgeContacts',
+                request_serializer=contactfold_dot_v1_dot_classification__pb2.JudgeContactsRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_classification__pb2.JudgeContactsResponse.FromString,
+                _registered_method=True)
+        self.RunCmappro = channel.stream_stream(
+                '/contactfold.v1.ClassificationService/RunCmappro',
+                request_serializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproResponse.FromString,
+                _registered_method=True)
 
 
 class ClassificationServiceServicer:
     """Turns evidence into contact probabilities. Stateless.
+
+    A method fails with INVALID_ARGUMENT, which names the field, or with
+    RESOURCE_EXHAUSTED, after which the caller should wait and try again.
     """
 
     def Classify(self, request_iterator, context):
         """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
-        Fails with INVALID_ARGUMENT, which names the field, or with
-        RESOURCE_EXHAUSTED, after which the caller should wait and try again.
+    def PredictLocalStructure(self, request_iterator, context):
+        """Predicts what the decoy stage needs: fragments, secondary structure and burial.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def JudgeContacts(self, request_iterator, context):
+        """Runs EPC-map's five SVMs on the features of decoys' contacts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RunCmappro(self, request_iterator, context):
+        """Runs METHOD_CMAPPRO on a profile.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -64,6 +103,21 @@ def add_ClassificationServiceServicer_to_server(servicer, server):
                     request_deserializer=contactfold_dot_v1_dot_classification__pb2.ClassifyRequest.FromString,
                     response_serializer=contactfold_dot_v1_dot_classification__pb2.ClassifyResponse.SerializeToString,
             ),
+            'PredictLocalStructure': grpc.stream_stream_rpc_method_handler(
+                    servicer.PredictLocalStructure,
+                    request_deserializer=contactfold_dot_v1_dot_classification__pb2.PredictLocalStructureRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_classification__pb2.PredictLocalStructureResponse.SerializeToString,
+            ),
+            'JudgeContacts': grpc.stream_stream_rpc_method_handler(
+                    servicer.JudgeContacts,
+                    request_deserializer=contactfold_dot_v1_dot_classification__pb2.JudgeContactsRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_classification__pb2.JudgeContactsResponse.SerializeToString,
+            ),
+            'RunCmappro': grpc.stream_stream_rpc_method_handler(
+                    servicer.RunCmappro,
+                    request_deserializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'contactfold.v1.ClassificationService', rpc_method_handlers)
@@ -74,6 +128,9 @@ def add_ClassificationServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class ClassificationService:
     """Turns evidence into contact probabilities. Stateless.
+
+    A method fails with INVALID_ARGUMENT, which names the field, or with
+    RESOURCE_EXHAUSTED, after which the caller should wait and try again.
     """
 
     @staticmethod
@@ -93,6 +150,87 @@ class ClassificationService:
             '/contactfold.v1.ClassificationService/Classify',
             contactfold_dot_v1_dot_classification__pb2.ClassifyRequest.SerializeToString,
             contactfold_dot_v1_dot_classification__pb2.ClassifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PredictLocalStructure(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/contactfold.v1.ClassificationService/PredictLocalStructure',
+            contactfold_dot_v1_dot_classification__pb2.PredictLocalStructureRequest.SerializeToString,
+            contactfold_dot_v1_dot_classification__pb2.PredictLocalStructureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def JudgeContacts(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/contactfold.v1.ClassificationService/JudgeContacts',
+            contactfold_dot_v1_dot_classification__pb2.JudgeContactsRequest.SerializeToString,
+            contactfold_dot_v1_dot_classification__pb2.JudgeContactsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RunCmappro(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/contactfold.v1.ClassificationService/RunCmappro',
+            contactfold_dot_v1_dot_classification__pb2.RunCmapproRequest.SerializeToString,
+            contactfold_dot_v1_dot_classification__pb2.RunCmapproResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,33 +27,49 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ClassificationServiceStub:
-    """Turns evidence into contact probabilities. Stateless."""
+    """Turns evidence into contact probabilities. Stateless.
+
+    A method fails with INVALID_ARGUMENT, which names the field, or with
+    RESOURCE_EXHAUSTED, after which the caller should wait and try again.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ClassificationServiceAsyncStub: ...
     Classify: _grpc.StreamStreamMultiCallable[_classification_pb2.ClassifyRequest, _classification_pb2.ClassifyResponse]
-    """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
-
-    Fails with INVALID_ARGUMENT, which names the field, or with
-    RESOURCE_EXHAUSTED, after which the caller should wait and try again.
-    """
+    """Runs METHOD_FUSION on a sequence, and on its family if that is sent."""
+    PredictLocalStructure: _grpc.StreamStreamMultiCallable[_classification_pb2.PredictLocalStructureRequest, _classification_pb2.PredictLocalStructureResponse]
+    """Predicts what the decoy stage needs: fragments, secondary structure and burial."""
+    JudgeContacts: _grpc.StreamStreamMultiCallable[_classification_pb2.JudgeContactsRequest, _classification_pb2.JudgeContactsResponse]
+    """Runs EPC-map's five SVMs on the features of decoys' contacts."""
+    RunCmappro: _grpc.StreamStreamMultiCallable[_classification_pb2.RunCmapproRequest, _classification_pb2.RunCmapproResponse]
+    """Runs METHOD_CMAPPRO on a profile."""
 
 @_typing.type_check_only
 class ClassificationServiceAsyncStub(ClassificationServiceStub):
-    """Turns evidence into contact probabilities. Stateless."""
+    """Turns evidence into contact probabilities. Stateless.
 
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    Classify: _aio.StreamStreamMultiCallable[_classification_pb2.ClassifyRequest, _classification_pb2.ClassifyResponse]  # type: ignore[assignment]
-    """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
-
-    Fails with INVALID_ARGUMENT, which names the field, or with
+    A method fails with INVALID_ARGUMENT, which names the field, or with
     RESOURCE_EXHAUSTED, after which the caller should wait and try again.
     """
 
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    Classify: _aio.StreamStreamMultiCallable[_classification_pb2.ClassifyRequest, _classification_pb2.ClassifyResponse]  # type: ignore[assignment]
+    """Runs METHOD_FUSION on a sequence, and on its family if that is sent."""
+    PredictLocalStructure: _aio.StreamStreamMultiCallable[_classification_pb2.PredictLocalStructureRequest, _classification_pb2.PredictLocalStructureResponse]  # type: ignore[assignment]
+    """Predicts what the decoy stage needs: fragments, secondary structure and burial."""
+    JudgeContacts: _aio.StreamStreamMultiCallable[_classification_pb2.JudgeContactsRequest, _classification_pb2.JudgeContactsResponse]  # type: ignore[assignment]
+    """Runs EPC-map's five SVMs on the features of decoys' contacts."""
+    RunCmappro: _aio.StreamStreamMultiCallable[_classification_pb2.RunCmapproRequest, _classification_pb2.RunCmapproResponse]  # type: ignore[assignment]
+    """Runs METHOD_CMAPPRO on a profile."""
+
 class ClassificationServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Turns evidence into contact probabilities. Stateless."""
+    """Turns evidence into contact probabilities. Stateless.
+
+    A method fails with INVALID_ARGUMENT, which names the field, or with
+    RESOURCE_EXHAUSTED, after which the caller should wait and try again.
+    """
 
     @_abc_1.abstractmethod
     def Classify(
@@ -61,10 +77,30 @@ class ClassificationServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_classification_pb2.ClassifyRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_classification_pb2.ClassifyResponse], _abc.AsyncIterator[_classification_pb2.ClassifyResponse]]:
-        """Runs METHOD_FUSION on a sequence, and on its family if that is sent.
+        """Runs METHOD_FUSION on a sequence, and on its family if that is sent."""
 
-        Fails with INVALID_ARGUMENT, which names the field, or with
-        RESOURCE_EXHAUSTED, after which the caller should wait and try again.
-        """
+    @_abc_1.abstractmethod
+    def PredictLocalStructure(
+        self,
+        request_iterator: _MaybeAsyncIterator[_classification_pb2.PredictLocalStructureRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_classification_pb2.PredictLocalStructureResponse], _abc.AsyncIterator[_classification_pb2.PredictLocalStructureResponse]]:
+        """Predicts what the decoy stage needs: fragments, secondary structure and burial."""
+
+    @_abc_1.abstractmethod
+    def JudgeContacts(
+        self,
+        request_iterator: _MaybeAsyncIterator[_classification_pb2.JudgeContactsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_classification_pb2.JudgeContactsResponse], _abc.AsyncIterator[_classification_pb2.JudgeContactsResponse]]:
+        """Runs EPC-map's five SVMs on the features of decoys' contacts."""
+
+    @_abc_1.abstractmethod
+    def RunCmappro(
+        self,
+        request_iterator: _MaybeAsyncIterator[_classification_pb2.RunCmapproRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_classification_pb2.RunCmapproResponse], _abc.AsyncIterator[_classification_pb2.RunCmapproResponse]]:
+        """Runs METHOD_CMAPPRO on a profile."""
 
 def add_ClassificationServiceServicer_to_server(servicer: ClassificationServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63ontactfold/v1/common.proto\x12\x0e\x63ontactfold.v1\"d\n\nArrayChunk\x12\x0c\n\x04name\x18\x01 \x01(\t\x12+\n\tdata_type\x18\x02 \x01(\x0e\x32\x18.contactfold.v1.DataType\x12\r\n\x05shape\x18\x03 \x03(\x05\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"9\n\x08Progress\x12\x10\n\x08\x61\x63tivity\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x05\x12\r\n\x05total\x18\x03 \x01(\x05\"p\n\x07Runtime\x12\x35\n\x07\x64\x65tails\x18\x01 \x03(\x0b\x32$.contactfold.v1.Runtime.DetailsEntry\x1a.\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*i\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x11\n\rMETHOD_FUSION\x10\x01\x12\x12\n\x0eMETHOD_GREMLIN\x10\x02\x12\r\n\tMETHOD_MI\x10\x03\x12\x11\n\rMETHOD_PSICOV\x10\x04*@\n\x05Model\x12\x15\n\x11MODEL_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMODEL_LARGE\x10\x01\x12\x0f\n\x0bMODEL_SMALL\x10\x02*}\n\x08\x44\x61taType\x12\x19\n\x15\x44\x41TA_TYPE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x44\x41TA_TYPE_UINT8\x10\x01\x12\x13\n\x0f\x44\x41TA_TYPE_INT32\x10\x02\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT16\x10\x03\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT32\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63ontactfold/v1/common.proto\x12\x0e\x63ontactfold.v1\"d\n\nArrayChunk\x12\x0c\n\x04name\x18\x01 \x01(\t\x12+\n\tdata_type\x18\x02 \x01(\x0e\x32\x18.contactfold.v1.DataType\x12\r\n\x05shape\x18\x03 \x03(\x05\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"9\n\x08Progress\x12\x10\n\x08\x61\x63tivity\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x05\x12\r\n\x05total\x18\x03 \x01(\x05\"p\n\x07Runtime\x12\x35\n\x07\x64\x65tails\x18\x01 \x03(\x0b\x32$.contactfold.v1.Runtime.DetailsEntry\x1a.\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"8\n\x0cStageSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime*\xa5\x01\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x11\n\rMETHOD_FUSION\x10\x01\x12\x12\n\x0eMETHOD_GREMLIN\x10\x02\x12\r\n\tMETHOD_MI\x10\x03\x12\x11\n\rMETHOD_PSICOV\x10\x04\x12\x13\n\x0fMETHOD_COUNTING\x10\x05\x12\x11\n\rMETHOD_EPCMAP\x10\x06\x12\x12\n\x0eMETHOD_CMAPPRO\x10\x07*@\n\x05Model\x12\x15\n\x11MODEL_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMODEL_LARGE\x10\x01\x12\x0f\n\x0bMODEL_SMALL\x10\x02*}\n\x08\x44\x61taType\x12\x19\n\x15\x44\x41TA_TYPE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x44\x41TA_TYPE_UINT8\x10\x01\x12\x13\n\x0f\x44\x41TA_TYPE_INT32\x10\x02\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT16\x10\x03\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT32\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,12 +33,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RUNTIME_DETAILSENTRY']._loaded_options = None
   _globals['_RUNTIME_DETAILSENTRY']._serialized_options = b'8\001'
-  _globals['_METHOD']._serialized_start=322
-  _globals['_METHOD']._serialized_end=427
-  _globals['_MODEL']._serialized_start=429
-  _globals['_MODEL']._serialized_end=493
-  _globals['_DATATYPE']._serialized_start=495
-  _globals['_DATATYPE']._serialized_end=620
+  _globals['_METHOD']._serialized_start=381
+  _globals['_METHOD']._serialized_end=546
+  _globals['_MODEL']._serialized_start=548
+  _globals['_MODEL']._serialized_end=612
+  _globals['_DATATYPE']._serialized_start=614
+  _globals['_DATATYPE']._serialized_end=739
   _globals['_ARRAYCHUNK']._serialized_start=47
   _globals['_ARRAYCHUNK']._serialized_end=147
   _globals['_PROGRESS']._serialized_start=149
@@ -47,4 +47,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNTIME']._serialized_end=320
   _globals['_RUNTIME_DETAILSENTRY']._serialized_start=274
   _globals['_RUNTIME_DETAILSENTRY']._serialized_end=320
+  _globals['_STAGESUMMARY']._serialized_start=322
+  _globals['_STAGESUMMARY']._serialized_end=378
 # @@protoc_insertion_point(module_scope)

@@ -39,6 +39,12 @@ class _MethodEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Method.ValueTy
     """Mutual information of the alignment's columns. Scores only rank the pairs."""
     METHOD_PSICOV: _Method.ValueType  # 4
     """Sparse inverse covariance of the alignment. Scores only rank the pairs."""
+    METHOD_COUNTING: _Method.ValueType  # 5
+    """The share of the best decoys in which a pair touches. Scores only rank the pairs."""
+    METHOD_EPCMAP: _Method.ValueType  # 6
+    """Decoys, an SVM ensemble and METHOD_GREMLIN. Scores are calibrated probabilities."""
+    METHOD_CMAPPRO: _Method.ValueType  # 7
+    """A profile, through CMAPpro's networks. Scores are calibrated probabilities."""
 
 class Method(_Method, metaclass=_MethodEnumTypeWrapper):
     """How contacts are predicted."""
@@ -53,6 +59,12 @@ METHOD_MI: Method.ValueType  # 3
 """Mutual information of the alignment's columns. Scores only rank the pairs."""
 METHOD_PSICOV: Method.ValueType  # 4
 """Sparse inverse covariance of the alignment. Scores only rank the pairs."""
+METHOD_COUNTING: Method.ValueType  # 5
+"""The share of the best decoys in which a pair touches. Scores only rank the pairs."""
+METHOD_EPCMAP: Method.ValueType  # 6
+"""Decoys, an SVM ensemble and METHOD_GREMLIN. Scores are calibrated probabilities."""
+METHOD_CMAPPRO: Method.ValueType  # 7
+"""A profile, through CMAPpro's networks. Scores are calibrated probabilities."""
 Global___Method: _TypeAlias = Method  # noqa: Y015
 
 class _Model:
@@ -129,6 +141,33 @@ class ArrayChunk(_message.Message):
       theta        float16 [n, 2, 24]: likewise, for (i, j) and then (j, i)
       phi          float16 [n, 2, 12]: bins of 15 degrees from 0
       torsions     float16 [L, 2, 36]: backbone phi and psi, 10 degrees from -180
+
+      profile.frequencies  the same as `frequencies`
+      local.states         float32 [L, 3]: the chances of helix, strand and coil
+      local.traits         float32 [L, 5]: of being exposed, in a parallel bridge, in an
+                           antiparallel one, a far donor, and a far acceptor
+      local.burial         float32 [L, 2, 2]: neighbours in two shells; mean, deviation
+      local.torsions       float32 [1 to 200, L, 3]: phi, psi and omega in radians
+      restraints           int32 [n, 2]: positions i < j
+      atoms, decoys.atoms  float32 [n, L, 5, 3]: N, CA, C, O and CB in angstroms
+      decoys.numbers       int32 [n]: each one's place in the whole ensemble
+      decoys.energies      float32 [n]: lower is better
+      information          float32 [L, L]: mutual information after APC, in nats
+      features.places      int32 [n, 3]: the decoy's place, i and j
+      features.values      float32 [n, 228]
+      contacts.score       like `score`, with NaN for a pair that is not listed
+      start                float32 [L, 5, 3]; `starts` and `models.atoms` are like `atoms`
+      distogram.NAME       the arrays from `pairs` to `torsions`
+      models.confidence    float32 [n, L]: the estimated lDDT, from 0 to 100
+      models.estimated_tm  float32 [n]; and `models.energies` likewise
+      models.heavy_atoms.  `names` uint8 [atoms, 4], `residues` int32 [atoms] and `places`
+                           float32 [n, atoms, 3], for relaxed models
+      elements.states      float32 [L, 3], like `local.states`
+      elements.spans       int32 [n, 3]: 0 for a helix or 1 for a strand, start, stop
+      elements.coarse      float32 [n, n, 3]: parallel, antiparallel, or no contact
+      elements.pairings    int32 [m, 5]: two strands, 0 if parallel or else 1, and a
+                           position in each that face one another
+      elements.pairing_chances  float32 [m]
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -238,3 +277,27 @@ class Runtime(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Runtime: _TypeAlias = Runtime  # noqa: Y015
+
+@_typing.final
+class StageSummary(_message.Message):
+    """The small part of a result that is otherwise all arrays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNTIME_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runtime(self) -> Global___Runtime:
+        """What computed it."""
+
+    def __init__(
+        self,
+        *,
+        runtime: Global___Runtime | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["runtime", b"runtime"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runtime", b"runtime"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StageSummary: _TypeAlias = StageSummary  # noqa: Y015

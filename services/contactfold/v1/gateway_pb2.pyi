@@ -74,6 +74,8 @@ class Input(_message.Message):
     ALIGNMENT_ROWS_FIELD_NUMBER: _builtins.int
     INSERTIONS_DROPPED_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    NEFF_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A label for the result. If unset, `query`."""
     sequence: _builtins.str
@@ -86,9 +88,18 @@ class Input(_message.Message):
     """An alignment already read: the bytes of the array `rows`. Needs `sequence`."""
     insertions_dropped: _builtins.int
     """With `alignment_rows`: residues dropped in reading it, for the record."""
+    neff: _builtins.float
+    """With `profile.frequencies`: the effective number of sequences behind it."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 16 notes of 500 characters from reading the input, for the record."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """The next chunk of an array, in any message: `profile.frequencies`, in place of
+        homologues; or `decoys.atoms` and `decoys.numbers`, with `decoys.energies`
+        unless they are to be rescored; or, for folding, `contacts.score` or `start`.
+        """
 
     def __init__(
         self,
@@ -99,10 +110,12 @@ class Input(_message.Message):
         alignment_rows: _builtins.bytes = ...,
         insertions_dropped: _builtins.int = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+        neff: _builtins.float = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "array", b"array"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "insertions_dropped", b"insertions_dropped", "name", b"name", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "array", b"array", "insertions_dropped", b"insertions_dropped", "name", b"name", "neff", b"neff", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_alignment: _TypeAlias = _typing.Literal["alignment_file", "alignment_rows"]  # noqa: Y015
     _WhichOneofArgType_alignment: _TypeAlias = _typing.Literal["alignment", b"alignment"]  # noqa: Y015
@@ -120,15 +133,29 @@ class Options(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
+    DECOYS_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    FOLDING_FIELD_NUMBER: _builtins.int
     method: _common_pb2.Method.ValueType
     """If unset, METHOD_FUSION."""
     model: _common_pb2.Model.ValueType
     """If unset, MODEL_LARGE."""
     seed: _builtins.int
     """Picks the rows of an alignment too deep to use whole."""
+    decoys: _builtins.int
+    """How many decoys to make. If unset, 1,000."""
+    keep: _builtins.int
+    """How many of the best to use. If unset, 2%, and at least 20."""
+    features: _builtins.bool
+    """Whether the result's arrays include the features of their contacts."""
     @_builtins.property
     def search(self) -> _alignment_pb2.Search:
         """If set, the homologues found take the place of any in the input."""
+
+    @_builtins.property
+    def folding(self) -> Global___Folding:
+        """If set, 3D models are built too."""
 
     def __init__(
         self,
@@ -137,14 +164,59 @@ class Options(_message.Message):
         model: _common_pb2.Model.ValueType = ...,
         seed: _builtins.int = ...,
         search: _alignment_pb2.Search | None = ...,
+        decoys: _builtins.int | None = ...,
+        keep: _builtins.int | None = ...,
+        features: _builtins.bool = ...,
+        folding: Global___Folding | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["search", b"search"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_decoys", b"_decoys", "_keep", b"_keep", "decoys", b"decoys", "folding", b"folding", "keep", b"keep", "search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "model", b"model", "search", b"search", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decoys", b"_decoys", "_keep", b"_keep", "decoys", b"decoys", "features", b"features", "folding", b"folding", "keep", b"keep", "method", b"method", "model", b"model", "search", b"search", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__decoys: _TypeAlias = _typing.Literal["decoys"]  # noqa: Y015
+    _WhichOneofArgType__decoys: _TypeAlias = _typing.Literal["_decoys", b"_decoys"]  # noqa: Y015
+    _WhichOneofReturnType__keep: _TypeAlias = _typing.Literal["keep"]  # noqa: Y015
+    _WhichOneofArgType__keep: _TypeAlias = _typing.Literal["_keep", b"_keep"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__decoys) -> _WhichOneofReturnType__decoys | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__keep) -> _WhichOneofReturnType__keep | None: ...
 
 Global___Options: _TypeAlias = Options  # noqa: Y015
+
+@_typing.final
+class Folding(_message.Message):
+    """How models are built: from METHOD_FUSION's distogram, and otherwise by fragment
+    assembly, with 200 decoys unless `Options.decoys` is set.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODELS_FIELD_NUMBER: _builtins.int
+    RELAX_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
+    models: _builtins.int
+    """How many to keep, at most 100. If unset, 5."""
+    relax: _builtins.bool
+    """Whether to add side chains, and minimise all atoms. The server needs OpenMM."""
+    rounds: _builtins.int
+    """How often the models re-rank METHOD_FUSION's contacts, at most 10. If unset, once."""
+    def __init__(
+        self,
+        *,
+        models: _builtins.int = ...,
+        relax: _builtins.bool = ...,
+        rounds: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rounds", b"_rounds", "rounds", b"rounds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rounds", b"_rounds", "models", b"models", "relax", b"relax", "rounds", b"rounds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rounds: _TypeAlias = _typing.Literal["rounds"]  # noqa: Y015
+    _WhichOneofArgType__rounds: _TypeAlias = _typing.Literal["_rounds", b"_rounds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rounds) -> _WhichOneofReturnType__rounds | None: ...
+
+Global___Folding: _TypeAlias = Folding  # noqa: Y015
 
 @_typing.final
 class View(_message.Message):
@@ -154,19 +226,25 @@ class View(_message.Message):
 
     TOP_FIELD_NUMBER: _builtins.int
     ARRAYS_FIELD_NUMBER: _builtins.int
+    PDB_FIELD_NUMBER: _builtins.int
     top: _builtins.int
     """How many ranked contacts, at most 1,000,000. If unset, 5 for each residue."""
     arrays: _builtins.bool
-    """Whether to send the arrays too: every pair's score, the distogram, the profile."""
+    """Whether to send the arrays too: every pair's score, the distogram, the profile,
+    and those whose names begin with `ensemble.`, `elements.` or `models.`.
+    """
+    pdb: _builtins.bool
+    """Whether to send each model as the text of a PDB file."""
     def __init__(
         self,
         *,
         top: _builtins.int | None = ...,
         arrays: _builtins.bool = ...,
+        pdb: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_top", b"_top", "top", b"top"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_top", b"_top", "arrays", b"arrays", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_top", b"_top", "arrays", b"arrays", "pdb", b"pdb", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__top: _TypeAlias = _typing.Literal["top"]  # noqa: Y015
     _WhichOneofArgType__top: _TypeAlias = _typing.Literal["_top", b"_top"]  # noqa: Y015
@@ -230,6 +308,9 @@ class Summary(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     RUNTIME_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    CONTACTS_GIVEN_FIELD_NUMBER: _builtins.int
+    ESTIMATED_TM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The input's label, made safe for a file name."""
     sequence: _builtins.str
@@ -240,6 +321,10 @@ class Summary(_message.Message):
     """The effective number of sequences, at 80% identity."""
     insertions_dropped: _builtins.int
     """Residues of homologues that fell outside the query's columns."""
+    contacts_given: _builtins.bool
+    """Whether the contacts are those of the input, and no method ran."""
+    estimated_tm: _builtins.float
+    """The TM-score that the best model is expected to have, if there are models."""
     @_builtins.property
     def options(self) -> Global___Options:
         """The options, with defaults filled in."""
@@ -256,6 +341,10 @@ class Summary(_message.Message):
     def runtime(self) -> _containers.MessageMap[_builtins.str, _common_pb2.Runtime]:
         """What computed each stage, by its name."""
 
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The columns of `ensemble.features.values`, if they were asked for."""
+
     def __init__(
         self,
         *,
@@ -268,10 +357,13 @@ class Summary(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         seconds: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         runtime: _abc.Mapping[_builtins.str, _common_pb2.Runtime] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        contacts_given: _builtins.bool = ...,
+        estimated_tm: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["depth", b"depth", "insertions_dropped", b"insertions_dropped", "name", b"name", "neff", b"neff", "options", b"options", "runtime", b"runtime", "seconds", b"seconds", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contacts_given", b"contacts_given", "depth", b"depth", "estimated_tm", b"estimated_tm", "insertions_dropped", b"insertions_dropped", "name", b"name", "names", b"names", "neff", b"neff", "options", b"options", "runtime", b"runtime", "seconds", b"seconds", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -297,8 +389,8 @@ class Contact(_message.Message):
     residue_j: _builtins.str
     """The amino acid at `j`, as one letter."""
     score: _builtins.float
-    """For METHOD_FUSION, the probability that their beta carbons are under 8
-    angstroms apart. For other methods, a score with no unit.
+    """The probability that their beta carbons are under 8 angstroms apart, or a
+    score with no unit, as the method says.
     """
     def __init__(
         self,
@@ -379,7 +471,7 @@ Global___PredictRequest: _TypeAlias = PredictRequest  # noqa: Y015
 
 @_typing.final
 class PredictResponse(_message.Message):
-    """Progress, then one summary, then the ranking, then any arrays."""
+    """Progress, then one summary, then the ranking, then any arrays and models."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -387,6 +479,9 @@ class PredictResponse(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     RANKING_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
+    PDB_FIELD_NUMBER: _builtins.int
+    pdb: _builtins.str
+    """The next model, best first."""
     @_builtins.property
     def progress(self) -> _common_pb2.Progress:
         """The work goes on."""
@@ -410,12 +505,13 @@ class PredictResponse(_message.Message):
         summary: Global___Summary | None = ...,
         ranking: Global___Ranking | None = ...,
         array: _common_pb2.ArrayChunk | None = ...,
+        pdb: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "ranking", "array"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "ranking", "array", "pdb"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
@@ -860,13 +956,16 @@ Global___GetJobResultRequest: _TypeAlias = GetJobResultRequest  # noqa: Y015
 
 @_typing.final
 class GetJobResultResponse(_message.Message):
-    """One summary, then the ranking, then any arrays."""
+    """One summary, then the ranking, then any arrays and models."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SUMMARY_FIELD_NUMBER: _builtins.int
     RANKING_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
+    PDB_FIELD_NUMBER: _builtins.int
+    pdb: _builtins.str
+    """The next model, best first."""
     @_builtins.property
     def summary(self) -> Global___Summary:
         """The record of the prediction."""
@@ -885,12 +984,13 @@ class GetJobResultResponse(_message.Message):
         summary: Global___Summary | None = ...,
         ranking: Global___Ranking | None = ...,
         array: _common_pb2.ArrayChunk | None = ...,
+        pdb: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["summary", "ranking", "array"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["summary", "ranking", "array", "pdb"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
