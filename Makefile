@@ -51,7 +51,7 @@ benchmark: install
 	$(BIN)/python -m benchmarks --data $(DATA) --work $(WORK)/benchmarks $(FIGURES)
 
 train: install
-	$(BIN)/python -m training $(DATA)/training $(WORK)/training
+	$(BIN)/python -m training $(DATA)/training $(WORK)/training $(PARTS)
 
 lock:
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt

@@ -1,8 +1,10 @@
 """The training and validation structures, and which of them a run uses."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +32,9 @@ class Chain:
         profile: uint8 [L, 20]: its family's frequencies, in 255ths.
         alignment: The file of its homologues.
         disguise: What ESM-2 650M reads in place of the sequence.
+        areas: [L]: each residue's accessible area in Å², or -1.
+        topologies: Its CATH topologies, if it has been given any.
+        structural_class: Its SCOP class, or nothing.
     """
 
     name: str
@@ -38,11 +43,14 @@ class Chain:
     profile: NDArray[np.uint8] | None = None
     alignment: Path | None = None
     disguise: str | None = None
+    areas: NDArray[np.integer] | None = None
+    topologies: frozenset[str] = frozenset()
+    structural_class: str = ""
 
 
 def read_chains(folder: Path, split: str) -> list[Chain]:
     """Read every chain of the `train` or `validation` split."""
-    return _read_tables(folder, f"chains-{split}*.npz")
+    return read_tables(folder, f"chains-{split}*.npz")
 
 
 def read_families(folder: Path, split: str) -> list[Chain]:
@@ -53,7 +61,7 @@ def read_families(folder: Path, split: str) -> list[Chain]:
             name=f"family {chain.name}",
             alignment=folder / "alignments" / f"{chain.name}.aln.xz",
         )
-        for chain in _read_tables(folder, f"families-{split}.npz")
+        for chain in read_tables(folder, f"families-{split}.npz")
     ]
 
 
@@ -104,26 +112,27 @@ def held_out_chains(folder: Path) -> list[Chain]:
     return read_chains(folder, "validation")[1::2]
 
 
-def _read_tables(folder: Path, pattern: str) -> list[Chain]:
+def read_tables(folder: Path, pattern: str) -> list[Chain]:
+    """Read the ragged tables of `folder` that match `pattern`."""
     paths = sorted(folder.glob(pattern))
     if not paths:
         raise InputError(f"{folder}: holds no {pattern}")
-    chains = []
-    for path in paths:
-        with np.load(path) as table:
-            units, offsets = table["coordinates"], table["offsets"]
-            atoms = np.where(units == _MISSING, np.nan, units * _ANGSTROMS_PER_UNIT)
-            letters, profiles = table["sequence"], table.get("profile")
-            for name, own in zip(
-                table["ids"], map(slice, offsets[:-1], offsets[1:]), strict=True
-            ):
-                has_profile = profiles is not None and profiles[own].any()
-                chains.append(
-                    Chain(
-                        str(name),
-                        letters[own].tobytes().decode(),
-                        atoms[own].astype(np.float32),
-                        profiles[own] if has_profile else None,
-                    )
-                )
-    return chains
+    return [chain for path in paths for chain in _chains_of(dict(np.load(path)))]
+
+
+def _chains_of(table: dict[str, NDArray[Any]]) -> Iterator[Chain]:
+    units, offsets = table["coordinates"], table["offsets"]
+    atoms = np.where(units == _MISSING, np.nan, units * _ANGSTROMS_PER_UNIT)
+    for entry, own in enumerate(map(slice, offsets[:-1], offsets[1:])):
+        sequence = table["sequence"][own].tobytes().decode()
+        chain = Chain(str(table["ids"][entry]), sequence, atoms[own].astype(np.float32))
+        if "profile" in table:
+            superfamilies = filter(None, str(table["cath"][entry]).split(";"))
+            chain = replace(
+                chain,
+                profile=table["profile"][own] if table["profile"][own].any() else None,
+                areas=table["accessibility"][own],
+                topologies=frozenset(one.rpartition(".")[0] for one in superfamilies),
+                structural_class=str(table["structural_class"][entry]),
+            )
+        yield chain

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,9 @@ from rich.progress import track
 
 from contactfold.classification.features import SequenceFeatures, sequence_features
 from contactfold.files import whole_file
-from contactfold.language_model import loading
-from contactfold.language_model.checkpoints import CHECKPOINTS
-from contactfold.language_model.esm import Esm2
 from contactfold.options import Model
 from training.chains import Chain
-from training.workers import single_core_workers
+from training.workers import language_model, single_core_workers
 
 # The small model reads this many residues on either side of a crop.
 _MARGIN = 16
@@ -34,7 +30,7 @@ class FeatureCache:
         missing = [chain for chain in chains if not self._path(chain, "maps").exists()]
         if not missing:
             return
-        model = _loaded(Model.LARGE)
+        model = language_model(Model.LARGE)
 
         def compute(chain: Chain) -> None:
             self.store(
@@ -60,7 +56,10 @@ class FeatureCache:
         if model is Model.SMALL:
             start = max(positions[0] - _MARGIN, 0)
             stretch = chain.sequence[start : positions[-1] + 1 + _MARGIN]
-            [read], kept = sequence_features(_loaded(model), stretch), positions - start
+            [read], kept = (
+                sequence_features(language_model(model), stretch),
+                positions - start,
+            )
             return SequenceFeatures(read.maps[:, kept][..., kept], read.embedding[kept])
         rows = np.maximum.outer(positions, positions)
         pairs = rows * (rows + 1) // 2 + np.minimum.outer(positions, positions)
@@ -77,9 +76,3 @@ class FeatureCache:
     def _save(self, chain: Chain, part: str, values: torch.Tensor) -> None:
         with whole_file(self._path(chain, part)) as scratch:
             np.save(scratch, values.numpy())
-
-
-@cache
-def _loaded(model: Model) -> Esm2:
-    device = torch.device("cpu")
-    return loading.load(CHECKPOINTS[model], device, loading.fastest_number_type(device))

@@ -10,7 +10,7 @@ import numpy as np
 from contactfold.limits import MAX_FUSED_ROWS
 from contactfold.options import Model
 from training.chains import Chain, homologues
-from training.examples import Crop, Example
+from training.fusion.examples import Crop, Example
 
 _EXAMPLES_PER_STEP = 4
 _SIMULATED_DEPTHS = (10, 2500)

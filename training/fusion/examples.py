@@ -16,8 +16,8 @@ from contactfold.protein import distogram, geometry
 from contactfold.protein.alphabet import encode
 from contactfold.protein.contacts import MIN_SEPARATION, pairs_in_range
 from training.chains import Chain, homologues
-from training.feature_cache import FeatureCache
-from training.simulation import simulate
+from training.fusion.feature_cache import FeatureCache
+from training.fusion.simulation import simulate
 
 _IGNORED = -100
 _ORIENTED_PAIRS = 768

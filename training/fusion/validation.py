@@ -13,8 +13,8 @@ from contactfold.devices import mixed_precision
 from contactfold.evaluation.precision import measure
 from contactfold.protein.contacts import SEPARATIONS, pairs_in_range
 from contactfold.protein.distogram import CONTACT_ANGSTROMS
-from training.examples import Example
-from training.feature_cache import FeatureCache
+from training.fusion.examples import Example
+from training.fusion.feature_cache import FeatureCache
 from training.workers import single_core_workers
 
 

@@ -1,0 +1,1 @@
+"""Trains CMAPpro's three predictors."""

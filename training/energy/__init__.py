@@ -1,0 +1,1 @@
+"""Fits the energy of the decoy stage."""

@@ -1,0 +1,1 @@
+"""Trains EPC-map's SVMs, and fits its combined score."""

@@ -1,0 +1,1 @@
+"""Makes both sets of weights of the local predictor."""
