@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, coupling, searching, serving, speed
+from benchmarks import (
+    accuracy,
+    cmappro,
+    coupling,
+    decoys,
+    epcmap,
+    folding,
+    searching,
+    serving,
+    speed,
+)
 from benchmarks.bench import Bench, markdown
 from contactfold.cli.console import showing_progress
 
@@ -19,6 +29,21 @@ FIGURES = {
         searching.search,
         coupling.gremlin,
         coupling.psicov,
+        decoys.decoys,
+        decoys.decoy_time,
+        decoys.decoy_workers,
+        decoys.features,
+        epcmap.epcmap,
+        epcmap.methods,
+        cmappro.cmappro,
+        cmappro.cmappro_coarse,
+        cmappro.cmappro_registers,
+        cmappro.cmappro_ablations,
+        cmappro.cmappro_depth,
+        cmappro.cmappro_time,
+        folding.folding,
+        folding.restrained,
+        folding.fold_time,
         speed.fusion,
         speed.sizes,
         speed.limits,

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ import contactfold
 from contactfold.files import whole_file
 
 Row = dict[str, Any]
+
+_PACKAGE = Path(contactfold.__file__).parent
 
 
 class Cost(NamedTuple):
@@ -36,10 +39,15 @@ class Bench:
     @cached_property
     def folder(self) -> Path:
         """The results of this very code and these weights, so that none is stale."""
+        return self.folder_for(_PACKAGE, Path(__file__).parent)
+
+    def folder_for(self, *parts: Path | str) -> Path:
+        """Likewise for dear results that depend only on some parts of the package."""
         digest = hashlib.sha256()
-        for root in (Path(contactfold.__file__).parent, Path(__file__).parent):
-            for path in sorted([*root.rglob("*.py"), *root.rglob("*.safetensors")]):
-                digest.update(path.read_bytes())
+        for part in parts:
+            for path in sorted((_PACKAGE / part).rglob("*")):
+                if path.suffix in (".py", ".safetensors", ".json"):
+                    digest.update(path.read_bytes())
         folder = self.work / digest.hexdigest()[:12]
         folder.mkdir(parents=True, exist_ok=True)
         return folder
@@ -73,6 +81,11 @@ class Bench:
         return Cost(
             seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
         )
+
+
+def seconds_of(work: Callable[[], object], repeats: int = 3) -> float:
+    """Return the least time that `work` takes, so the first call may warm it up."""
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def markdown(rows: Sequence[Row]) -> str:

@@ -60,3 +60,11 @@ def doc_blocks(page, language):
     found = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
     assert found
     return found
+
+
+def random_torsions(length, seed=0):
+    """φ, ψ and ω of a loosely compact chain."""
+    rng = np.random.default_rng(seed)
+    basins = np.radians([[-60, -45, 180], [-120, 130, 180], [60, 40, 180]])
+    chosen = basins[rng.choice(3, length, p=[0.55, 0.3, 0.15])]
+    return (chosen + rng.normal(0, (0.2, 0.2, 0.05), (length, 3))).astype(np.float32)

@@ -7,15 +7,17 @@ import pytest
 
 from tests.samples import ROOT, doc_blocks
 
+PAGES = ["usage.md", "search.md", "epcmap.md", "cmappro.md", "folding.md"]
 
-@pytest.mark.parametrize("page", ["usage.md", "search.md"])
+
+@pytest.mark.parametrize("page", PAGES)
 def test_commands(manual_files, run, page):
     for line in "".join(doc_blocks(page, "sh")).splitlines():
         assert run(*shlex.split(line)[1:]).code == 0, line
 
 
 def test_python(manual_files, capsys):
-    for block in doc_blocks("usage.md", "python") + doc_blocks("search.md", "python"):
+    for block in (block for page in PAGES for block in doc_blocks(page, "python")):
         exec(block, {})
     assert "absent.a3m: No such file" in capsys.readouterr().out
 

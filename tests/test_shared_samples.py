@@ -1,6 +1,7 @@
 """Real files from other programs. They are not ours to ship, so may be absent."""
 
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -67,3 +68,24 @@ def test_a_native_numbered_from_the_second_residue():
     ).targets
     assert target.native.resolved.tolist() == [False] + [True] * 58
     assert target.figures["long", "5"].precision >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "has_energies"),
+    [("1aba", 37, False), ("1dtx", 30, False), ("5edl", 30, True)],
+)
+def test_decoys_of_other_programs(tmp_path, name, count, has_energies):
+    shutil.unpack_archive(
+        FORMATS.parent / f"data/decoys/{name}.tar.xz", tmp_path, filter="data"
+    )
+    folder = tmp_path / name
+    prediction = contactfold.predict(
+        folder / "target.fasta",
+        method="epcmap",
+        decoy_dir=folder / "models",
+        keep=99,
+        native=folder / "native.pdb",
+    )
+    assert len(prediction.ensemble.decoys) == count
+    assert ("rescoring" not in prediction.seconds) == has_energies
+    assert prediction.evaluation.figures["long", "L/5"].precision > 0.2

@@ -13,13 +13,13 @@ from contactfold.options import Hardware, Method, Model
 from contactfold.protein.alignment import Alignment
 from contactfold.protein.alphabet import encode
 from tests.samples import random_atoms, random_sequence
-from training import fitting
 from training.chains import Chain
-from training.curriculum import Kind, Phase, plan
-from training.examples import Crop, Example
-from training.feature_cache import FeatureCache
-from training.simulation import simulate
-from training.validation import mean_precision
+from training.fusion import fitting
+from training.fusion.curriculum import Kind, Phase, plan
+from training.fusion.examples import Crop, Example
+from training.fusion.feature_cache import FeatureCache
+from training.fusion.simulation import simulate
+from training.fusion.validation import mean_precision
 
 CHAINS = [Chain(f"c{k}", random_sequence(44, k), random_atoms(44, k)) for k in range(3)]
 
@@ -62,10 +62,10 @@ def test_training_learns_and_resumes_where_it_stopped(cache, tmp_path, monkeypat
     tuning, sizes = [Example(Crop.whole(CHAINS[2]))], {Model.LARGE: (2, 8)}
     untrained = PairNetwork(sizes)
     monkeypatch.setattr(fitting, "_STEPS_PER_CHECKPOINT", 6)
-    monkeypatch.setattr(fitting, "_pace", failing_at_step_eight)
+    monkeypatch.setattr(fitting, "pace", failing_at_step_eight)
     with pytest.raises(KeyboardInterrupt):
         fit(copy.deepcopy(untrained), "stopped")
-    monkeypatch.setattr(fitting, "_pace", lambda *_: 1)
+    monkeypatch.setattr(fitting, "pace", lambda *_: 1)
     resumed = fit(PairNetwork(sizes), "stopped")
     whole = fit(untrained, "whole")
 

@@ -72,6 +72,9 @@ def workers(lasting):
         "alignment": lasting.start("alignment", f"--database=proteins={fasta}"),
         "coevolution": lasting.start("coevolution"),
         "classification": lasting.start("classification"),
+        "decoys": lasting.start("decoys"),
+        "featurization": lasting.start("featurization"),
+        "refinement": lasting.start("refinement"),
     }
 
 

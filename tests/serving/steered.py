@@ -1,17 +1,20 @@
 """`contactfold`, changed so that a test decides when work ends and which recipe runs.
 
-A coupling request with a seed from `HELD` up waits until the file `$GATE` exists, so
-a test can strike at a known point with no timing. `$RECIPE=old` gives the coevolution
-methods an extra first stage, as an earlier release might have.
+A coupling request, or a shard of decoys after the first, with a seed from `HELD` up
+waits until the file `$GATE` exists, so a test can strike at a known point with no
+timing. `$RECIPE=old` gives the coevolution methods
+an extra first stage, as an earlier release might have.
 """
 
 import logging
 import os
 import time
+from functools import wraps
 from pathlib import Path
 
 from contactfold import progress
 from contactfold.coevolution import stage
+from contactfold.decoys import stage as decoys
 
 HELD = 1000
 
@@ -32,6 +35,26 @@ def steer():
         return result
 
     stage.coevolve = gated
+    assemble = decoys.assemble
+
+    def gated_shard(request, hardware):
+        log = logging.getLogger("contactfold.steered")
+        while (
+            request.seed >= HELD
+            and request.first
+            and not Path(os.environ["GATE"]).exists()
+        ):
+            log.info("held")
+            progress.report("held", 0, 1)
+            time.sleep(0.05)
+        result = assemble(request, hardware)
+        log.info(
+            "assembled",
+            extra={"fields": {"first": request.first, "seed": request.seed}},
+        )
+        return result
+
+    decoys.assemble = wraps(assemble)(gated_shard)
     from contactfold.pipeline import recipes
 
     recipe = recipes._coevolution

@@ -10,6 +10,7 @@ import pytest
 import contactfold
 from benchmarks.synthetic import coupled_rows, flat_text
 from contactfold.protein.distogram import Distogram
+from contactfold.rpc.records import split
 from tests.samples import UBIQUITIN, doc_blocks
 
 CASES = {
@@ -23,6 +24,10 @@ CASES = {
     "psicov": ("family", {"method": "psicov"}),
     "shallow": (">a\nMKVLEWRDF\n>b\nMRqqVL-WRDF", {"method": "gremlin"}),
     "larger than a message": ("wide", {"method": "mi"}),
+    "epcmap": ("family", {"method": "epcmap", "decoys": 20, "keep": 4, "seed": 3}),
+    "cmappro": (f">u\n{UBIQUITIN}", {"method": "cmappro"}),
+    "folded": (UBIQUITIN[:35], {"model": "small", "fold": True, "models": 2}),
+    "assembled": ("family", {"method": "gremlin", "fold": True, "decoys": 6}),
 }
 
 
@@ -44,6 +49,11 @@ def assert_same(found, expected):
     for field in fields(Distogram) if expected.distogram else ():
         ours, theirs = (getattr(one.distogram, field.name) for one in (found, expected))
         np.testing.assert_allclose(ours, theirs, atol=1e-3, strict=True)
+    for part in ("ensemble", "elements", "models"):
+        ours, theirs = (split(getattr(one, part))[1] for one in (found, expected))
+        assert ours.keys() == theirs.keys()
+        for name in theirs:
+            np.testing.assert_allclose(ours[name], theirs[name], atol=1e-3, strict=True)
     if expected.profile:
         assert (found.profile.frequencies == expected.profile.frequencies).all()
 
@@ -63,6 +73,22 @@ def test_embedded_remote_and_durable_agree(case, client, family):
     embedded = contactfold.predict(given, **options)
     assert_same(client.predict(given, **options), embedded)
     assert_same(client.result(client.submit(given, **options).id), embedded)
+
+
+def test_what_users_bring_reaches_the_workers(client, tmp_path):
+    query = f">u\n{UBIQUITIN[:35]}"
+    made = client.make_decoys(query, count=4, output=tmp_path)
+    assert_same(made, contactfold.make_decoys(query, count=4))
+    np.savetxt(tmp_path / "profile", np.random.default_rng(0).random((35, 20)))
+    (tmp_path / "pairs.rr").write_text("2 16 0 8 0.9\n4 14 0 8 0.8\n")
+    (tmp_path / "u/decoys/energies.csv").write_text("file,energy\nother.pdb,1\n")
+    for name, options in (
+        ("featurize", {"decoy_dir": tmp_path, "profile": tmp_path / "profile"}),
+        ("fold", {"contacts": tmp_path / "pairs.rr", "decoys": 5}),
+        ("fold", {"start": tmp_path / "u/decoys/decoy_00001.pdb", "model": "small"}),
+    ):
+        here = getattr(contactfold, name)(query, **options)
+        assert_same(getattr(client, name)(query, **options), here)
 
 
 def test_searches_agree(client, database, monkeypatch):
@@ -106,7 +132,7 @@ def test_serve_all_gives_the_same_result(servers):
     server = servers.start("all")
     remote = contactfold.predict(UBIQUITIN, server=server.address)
     assert_same(remote, contactfold.predict(UBIQUITIN))
-    assert len(server.wait_for("ready")["services"]) == 4
+    assert len(server.wait_for("ready")["services"]) == 7
 
 
 def test_the_command_line_writes_the_same_files(run, gateway, family, tmp_path):
