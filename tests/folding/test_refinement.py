@@ -144,6 +144,15 @@ def test_given_contacts_fold_despite_wrong_ones_and_are_left_alone(
     assert contactfold.evaluate(folder, native).model.tm_score > 0.6
 
 
+def test_one_proteins_contacts_never_serve_another(tmp_path):
+    (listed := tmp_path / "a.rr").write_text("1 9 0 8 0.9\n")
+    batch = f">a\n{UBIQUITIN[:12]}\n>b\n{UBIQUITIN[20:32]}"
+    with pytest.raises(contactfold.InputError, match="give a folder"):
+        contactfold.fold_all(batch, contacts=listed)
+    first, second = contactfold.fold_all(batch, contacts=tmp_path, decoys=5)
+    assert (first.method, "no contacts named b" in str(second.error)) == ("given", True)
+
+
 def test_models_outlast_a_new_prediction_of_the_same_query_only(folded, tmp_path):
     folder = contactfold.save(folded, tmp_path)
     contactfold.predict(QUERY, model="small", output=tmp_path)

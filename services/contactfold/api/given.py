@@ -24,12 +24,25 @@ from contactfold.protein.target import Target
 
 @dataclass(frozen=True)
 class Given:
-    """Paths. Each serves every target, or is a folder with an entry for each."""
+    """Paths. For a batch, each is a folder with an entry for every target."""
 
     decoy_dir: PathLike | None = None
     profile: PathLike | None = None
     contacts: Prediction | PathLike | None = None
     start: PathLike | None = None
+    is_batch: bool = False
+
+    def __post_init__(self) -> None:
+        # These may hold no sequence, so one protein's would pass for another's.
+        for name, one in ("profile", self.profile), ("contacts", self.contacts):
+            if (
+                one
+                and self.is_batch
+                and (isinstance(one, Prediction) or not Path(one).is_dir())
+            ):
+                raise InputError(
+                    f"{name}: for several targets, give a folder of NAME.* files"
+                )
 
     def added_to(self, target: Target) -> Target:
         """Read what there is for one target."""
@@ -39,7 +52,9 @@ class Given:
             source = _own_file(Path(self.profile), target.name, PROFILE_SUFFIXES)
             target = replace(target, profile=read_profile(source, target.sequence))
         if self.contacts:
-            target = replace(target, contacts=_contacts(self.contacts, target))
+            target = replace(
+                target, contacts=_contacts(self.contacts, target, self.is_batch)
+            )
         if self.start:
             chains, place = Natives(self.start).chains(target.name)
             target = replace(
@@ -54,13 +69,15 @@ def _own_file(path: Path, name: str, suffixes: Collection[str]) -> Source:
     return Source.open(files_by_name(path, suffixes).get(name, path))
 
 
-def _contacts(given: Prediction | PathLike, target: Target) -> ContactMap:
+def _contacts(
+    given: Prediction | PathLike, target: Target, is_batch: bool
+) -> ContactMap:
     if isinstance(given, Prediction):
         if given.sequence != target.sequence:
             raise InputError(f"{given.name}: its sequence is not the query")
         return given.contacts
     files = prediction_files(Path(given))
-    if len(files) > 1 and target.name not in files:
+    if (is_batch or len(files) > 1) and target.name not in files:
         raise InputError(f"{given}: holds no contacts named {target.name}")
     path = files.get(target.name) or next(iter(files.values()))
     return ContactMap(target.sequence, read_prediction(path, target.sequence)[0].score)

@@ -192,7 +192,7 @@ def predict_all(
         REMOTE_LANES if server else lanes,
         settings,
         use_alignment=not (no_msa or profile),
-        given=Given(decoy_dir, profile, contacts, start),
+        given=Given(decoy_dir, profile, contacts, start, is_batch=len(targets) > 1),
         natives=Natives(native, chain) if native else None,
         output=Output.prepared(Path(output), format, top) if output else None,
         engine=connected(server) if server else here,

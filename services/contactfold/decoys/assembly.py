@@ -28,9 +28,7 @@ from contactfold.folding.vectors import points, set_points
 from contactfold.kernels import inlined, kernel
 from contactfold.protein.geometry import Floats
 
-PHI, PSI, OMEGA, _COST = range(6, 10)
-ANGLES = slice(PHI, _COST)
-
+_PHI, _PSI, _COST = 6, 7, 9
 _TERM_COUNT = len(TERMS)
 _NUDGE, _NUDGED = np.radians(7.0), 2
 _LEAST_DOUBT, _STARTS_PER_RESIDUE = 0.02, 16
@@ -81,7 +79,7 @@ def move_starts(fragments: Floats, size: int) -> NDArray[np.int64]:
 def _fill_costs(chains: Floats, costs: Floats) -> None:
     for chain in chains:
         for i, own in enumerate(chain):
-            own[_COST] = torsion_cost(costs, i, own[PHI], own[PSI])[0]
+            own[_COST] = torsion_cost(costs, i, own[_PHI], own[_PSI])[0]
 
 
 @kernel
@@ -194,9 +192,9 @@ def _nudge(
 ) -> None:
     """Turn one ψ and the next φ, mostly against each other, which moves least."""
     shear = rng.normal() * _NUDGE
-    for i, angle, sign in ((start, PSI, 1), (stop - 1, PHI, -1)):
+    for i, angle, sign in ((start, _PSI, 1), (stop - 1, _PHI, -1)):
         chain[i, angle] += sign * shear + rng.normal() * _NUDGE / 2
-        turn = 2 * (angle - PHI)
+        turn = 2 * (angle - _PHI)
         chain[i, turn] = np.cos(chain[i, angle])
         chain[i, turn + 1] = np.sin(chain[i, angle])
-        chain[i, _COST] = torsion_cost(costs, i, chain[i, PHI], chain[i, PSI])[0]
+        chain[i, _COST] = torsion_cost(costs, i, chain[i, _PHI], chain[i, _PSI])[0]

@@ -44,16 +44,14 @@ def read_profile(source: Source, query: str) -> Profile:
             f"it has {len(rows)} positions, and the query {len(query)}; is it cut off?"
         )
         raise source.error(None, cause)
-    for position, ((line, letter, _), own) in enumerate(
-        zip(rows, query, strict=True), 1
-    ):
+    for position, (line, letter, _) in enumerate(rows, 1):
+        own = query[position - 1]
         if STAND_INS.get(letter, letter) not in ("X", own) and own != "X":
             raise source.error(
                 line, f"position {position} is {letter}, but {own} in the query"
             )
-    shares = np.array([values for *_, values in rows])[
-        :, [*map(order.index, AMINO_ACIDS)]
-    ]
+    columns = [*map(order.index, AMINO_ACIDS)]
+    shares = np.array([values for *_, values in rows])[:, columns]
     return Profile.of_table(_or_the_query(shares, query))
 
 

@@ -1,5 +1,7 @@
 """From a target to a prediction."""
 
+from collections.abc import Callable
+
 from contactfold import limits
 from contactfold.alignment.stage import AlignmentRequest
 from contactfold.classification.cmappro.stage import CmapproRequest, check_length
@@ -47,15 +49,15 @@ def predict(target: Target, settings: Settings, runner: Runner) -> Prediction:
     if settings.search:
         target = align(target, settings.search, course).target
         _check_depth(target, settings.method, "the search found none")
-    recipe = {
+    recipe: Callable[[Target, Settings, Course], Prediction] = {
         Method.FUSION: _fusion,
         Method.CMAPPRO: _cmappro,
         Method.COUNTING: decoy_recipes.counting,
         Method.EPCMAP: decoy_recipes.epcmap,
     }.get(settings.method, _coevolution)
-    prediction = (fold_recipes.given if target.contacts else recipe)(
-        target, settings, course
-    )
+    if target.contacts:
+        recipe = fold_recipes.given
+    prediction = recipe(target, settings, course)
     if settings.folding:
         fold_recipes.fold(prediction, target, settings.folding, course)
     prediction.seconds, prediction.runtime = course.seconds, course.runtime

@@ -34,10 +34,8 @@ class Candidate(NamedTuple):
 
 def candidates(request: RefinementRequest, threads: int) -> list[Candidate]:
     """Minimise from every start, and put the best first."""
-    distogram, starts = (
-        request.distogram,
-        () if request.starts is None else request.starts,
-    )
+    distogram = request.distogram
+    starts = [] if request.starts is None else [*request.starts]
     energy = Energy.of(request.sequence, distogram, request.restraints)
     follow = protocol.from_model if distogram else protocol.from_decoy
     ways: list[Callable[[], Fold]] = [partial(follow, energy, one) for one in starts]
@@ -60,20 +58,16 @@ def judged(request: RefinementRequest, found: list[Candidate]) -> Models:
     """Keep the best, each with its estimates."""
     best = [one for one in found if one.offered][: request.count]
     guide = "distogram" if request.distogram else "restraints"
-    confidence, tm_scores = zip(
-        *(
-            estimate(signs(request, one, found), guide)
-            for one in progress.track("judging", best)
-        ),
-        strict=True,
+    estimates = [
+        estimate(signs(request, one, found), guide)
+        for one in progress.track("judging", best)
+    ]
+    return Models(
+        np.array([one.atoms for one in best]),
+        np.array([confidence for confidence, _ in estimates], np.float32),
+        np.array([tm_score for _, tm_score in estimates], np.float32),
+        np.array([one.energy for one in best], np.float32),
     )
-    columns = (
-        [one.atoms for one in best],
-        confidence,
-        tm_scores,
-        [one.energy for one in best],
-    )
-    return Models(*(np.array(column, np.float32) for column in columns))  # type: ignore[arg-type]
 
 
 def signs(request: RefinementRequest, own: Candidate, found: list[Candidate]) -> Signs:
