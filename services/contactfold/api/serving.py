@@ -63,8 +63,10 @@ def serve(deployment: Deployment) -> None:
     codecs = [one for one in CODECS.values() if deployment.serves(one.stage.service)]
     _check_workers(deployment, has_stages=bool(codecs))
     is_worker = not deployment.serves(Service.GATEWAY)
-    server = Server(deployment.ports, deployment.security, is_worker=is_worker)
     hardware = deployment.hardware
+    server = Server(
+        deployment.ports, deployment.security, hardware.threads, is_worker=is_worker
+    )
     runner = Admitted(
         hardware, Admission(hardware.threads, int(_COMPUTING_SHARE * memory))
     )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 REQUEST_ID_HEADER = "x-request-id"
 SHARE_HEADER = "contactfold-share"
 CORES_HEADER = "contactfold-cores"
-"""In a worker's reply: how many calls it computes at once."""
+"""In a server's reply: how many calls it computes at once."""
 
 
 @dataclass(frozen=True)

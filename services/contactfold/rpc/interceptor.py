@@ -14,7 +14,13 @@ from google.protobuf.message import DecodeError
 
 from contactfold.errors import BusyError, ContactfoldError, InputError, UnavailableError
 from contactfold.rpc import metrics
-from contactfold.rpc.calls import REQUEST_ID_HEADER, SHARE_HEADER, Call, serving
+from contactfold.rpc.calls import (
+    CORES_HEADER,
+    REQUEST_ID_HEADER,
+    SHARE_HEADER,
+    Call,
+    serving,
+)
 from contactfold.rpc.security import ServerSecurity
 from contactfold.rpc.statuses import to_status
 
@@ -33,8 +39,9 @@ class Guard(grpc.ServerInterceptor):
     """
 
     def __init__(
-        self, security: ServerSecurity, ready: Event, *, is_worker: bool
+        self, security: ServerSecurity, ready: Event, cores: int, *, is_worker: bool
     ) -> None:
+        self._cores = CORES_HEADER, str(cores)
         self._security, self._ready, self._is_worker = security, ready, is_worker
         self._open_calls: Counter[str] = Counter()
         self._lock = Lock()
@@ -71,7 +78,9 @@ class Guard(grpc.ServerInterceptor):
         headers = dict(context.invocation_metadata())
         given = _REQUEST_ID.fullmatch(headers.get(REQUEST_ID_HEADER, ""))
         call = Call(request_id=given[0]) if given else Call()
-        context.send_initial_metadata([(REQUEST_ID_HEADER, call.request_id)])
+        context.send_initial_metadata(
+            [(REQUEST_ID_HEADER, call.request_id), self._cores]
+        )
         start, code, status = time.monotonic(), grpc.StatusCode.CANCELLED, None
         try:
             caller = self._security.identify(headers.get("authorization", ""), context)

@@ -14,7 +14,7 @@ from contactfold.resources import return_freed_memory
 from contactfold.rpc import metrics
 from contactfold.rpc.admission import Admission
 from contactfold.rpc.allowance import InputPool
-from contactfold.rpc.calls import CORES_HEADER, this_call
+from contactfold.rpc.calls import this_call
 from contactfold.rpc.codecs import Codec
 from contactfold.rpc.streaming import with_progress
 from contactfold.threads import in_own_thread
@@ -50,7 +50,6 @@ def stage_handler(
     """Return a stage's method."""
 
     def handle(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
-        context.send_initial_metadata(((CORES_HEADER, str(runner.hardware.threads)),))
         with inputs.allowance("array") as allowance:
             request = codec.decode_request(requests, allowance.reserve)
             work = partial(runner.run, codec.stage, request)

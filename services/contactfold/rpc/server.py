@@ -47,14 +47,19 @@ class Server:
     """Add services to `grpc`, then `start`, `set_ready` and at last `drain`."""
 
     def __init__(
-        self, ports: Ports, security: ServerSecurity, *, is_worker: bool = False
+        self,
+        ports: Ports,
+        security: ServerSecurity,
+        cores: int = 1,
+        *,
+        is_worker: bool = False,
     ) -> None:
         credentials = security.credentials(ports.listen)
         self._ready, self._health = Event(), health.HealthServicer()
         self._services: Sequence[str] = ()
         self.grpc = grpc.server(
             ThreadPoolExecutor(_MAX_CALLS),
-            interceptors=[Guard(security, self._ready, is_worker=is_worker)],
+            interceptors=[Guard(security, self._ready, cores, is_worker=is_worker)],
             options=_OPTIONS,
             maximum_concurrent_rpcs=_MAX_CALLS,
         )
