@@ -107,7 +107,7 @@ def _with_decoys(target: Target, root: Path) -> Target:
             f"the decoys have only residues {_shown(span)}, and say nothing of the rest"
         )
     lacking = energies.count(None)
-    if 0 < lacking < len(names):
+    if lacking:
         notes.append(
             f"{lacking} of {len(names)} decoys have no energy: all were rescored"
         )

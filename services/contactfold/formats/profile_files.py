@@ -123,9 +123,9 @@ def _numbers(
         shares = [0.0 if word == "*" else convert(float(word)) for word in words]
     except ValueError:
         shares = []
-    if len(shares) != GAP:
+    if len(shares) != GAP or not np.isfinite(shares).all():
         raise source.unreadable(line, " ".join(words), "cut off, or not 20 numbers")
-    if not all(0 <= share < np.inf for share in shares):
+    if min(shares) < 0:
         raise source.error(line, "a negative number: expected frequencies, not scores")
     return shares
 
