@@ -38,6 +38,7 @@ def unrelated(chains: Sequence[Chain], others: Sequence[Chain]) -> list[Chain]:
             for chain in group
         ]
 
-    searches = hmmer.phmmer(digital(others), digital(chains), E=_RELATED_BELOW)
+    queries: Any = digital(others)
+    searches = hmmer.phmmer(queries, digital(chains), E=_RELATED_BELOW)
     related = {hit.name for hits in searches for hit in hits.reported}
     return [chain for chain in chains if chain.name not in related]
