@@ -84,7 +84,7 @@ def _summary(name: str, rows: list[Row]) -> Row:
 
 
 def restrained(bench: Bench) -> Iterator[Row]:
-    """The Lorentzian protocol on the epcmap set, with 40 decoys of each chain."""
+    """The Lorentzian protocol on the epcmap set."""
     cases = cases_of(bench, "epcmap")
     short = [case for case in cases if case.length <= _LONGEST_TRUE]
 
@@ -92,16 +92,15 @@ def restrained(bench: Bench) -> Iterator[Row]:
         return ModelScores.of(case.decoys(bench).atoms[0], case.native).gdt_ts
 
     def predicted(case: Case) -> float:
-        return _assembled(
-            case, recipes.predict(case.target, Settings(), ENGINE).contacts
-        )
+        contacts = recipes.predict(case.target, Settings(), ENGINE).contacts
+        return _assembled(case, contacts, _RESTRAINED_DECOYS)
 
     def true(wrong_share: float, case: Case) -> float:
-        return _assembled(case, _true_contacts(case, wrong_share))
+        return _assembled(case, _true_contacts(case, wrong_share), None)
 
     for name, among, gdt in (
         ("none, with 200 decoys", cases, unrestrained),
-        ("from fusion", cases, predicted),
+        ("from fusion, with 40 decoys", cases, predicted),
         ("true", short, partial(true, 0)),
         ("true, with 30% wrong", short, partial(true, _WRONG_SHARE)),
     ):
@@ -109,8 +108,8 @@ def restrained(bench: Bench) -> Iterator[Row]:
         yield {"contacts": name, "chains": len(among), "GDT_TS": fmean(scores)}
 
 
-def _assembled(case: Case, contacts: ContactMap) -> float:
-    settings = Settings(decoys=_RESTRAINED_DECOYS, folding=_ONE_MODEL)
+def _assembled(case: Case, contacts: ContactMap, decoys: int | None) -> float:
+    settings = Settings(decoys=decoys, folding=_ONE_MODEL)
     prediction = recipes.predict(
         replace(case.target, contacts=contacts), settings, ENGINE
     )
