@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
+from contactfold.decoys.energy import RESTRAINTS
 from contactfold.decoys.protocol import WEIGHTS, Weights, shipped_weights
 from contactfold.folding.potentials import TABLES
 from training.chains import read_chains
@@ -14,6 +15,7 @@ from training.energy.decoy_sets import DecoySet, decoy_set
 from training.energy.subjects import Subject, on_all_cores
 from training.energy.tables import count_potentials
 from training.energy.weights import (
+    RESTRAINTS_IN_RANKING,
     Trials,
     compacting,
     fit_sampling_weights,
@@ -43,9 +45,9 @@ def fit_ranking(subjects: list[Subject], sampling: np.ndarray, work: Path) -> No
     seen = Trials(
         np.array([s.terms[0] for s in sets]), np.array([s.quality[0] for s in sets])
     )
-    write_weights(
-        Weights(sampling, compacting(telling_weights(seen, sampling))), WEIGHTS
-    )
+    ranking = compacting(telling_weights(seen, sampling))
+    ranking[RESTRAINTS] = RESTRAINTS_IN_RANKING
+    write_weights(Weights(sampling, ranking), WEIGHTS)
     shipped_weights.cache_clear()
 
 

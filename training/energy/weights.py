@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 FIRST_GUESS = {
     "torsions": 0.4,
     "compactness": 3.0,
-    "restraints": -2.0,
+    "restraints": -3.0,
     "near burial": 0.35,
     "wide burial": 0.35,
     "residue pairs": 1.5,
@@ -33,6 +33,8 @@ FIRST_GUESS = {
     "strand order": -0.3,
     "crossovers": 1.0,
 }
+RESTRAINTS_IN_RANKING = -5.0
+"""Both restraint weights were chosen by folding validation chains from noisy lists."""
 _ROUNDS, _SUBJECTS_PER_ROUND, _DECOYS = 9, 100, 10
 _LEAST_COMPACTNESS = 0.5
 _STEP, _RIDGE, _ROUNDS_RECALLED = 0.25, 0.03, 3

@@ -35,11 +35,15 @@ class Leg(NamedTuple):
 
 # Early on, the chain may pass through itself, and far contacts already pull.
 SCHEDULE = (
-    Leg(Phase(9, 13, 7.0, 3.5, 6.0), 0.15),
-    Leg(Phase(9, 58, 3.5, 1.8, 3.0), 0.35),
-    Leg(Phase(3, 52, 2.0, 0.9, 2.0), 0.7),
-    Leg(Phase(0, 7, 0.6, 0.2, HALF_WIDTH), 1.0),
+    Leg(Phase(9, 13, 7.0, 3.5, 8.0), 0.15),
+    Leg(Phase(9, 58, 3.5, 1.8, 4.0), 0.35),
+    Leg(Phase(3, 52, 2.0, 0.9, 3.0), 0.7),
+    Leg(Phase(0, 7, 0.6, 0.2, 2.0), 1.0),
 )
+
+
+RESTRAINED_HEAT = 1.2
+"""Restraints deepen every basin, the wrong ones too, so their decoys are run hotter."""
 
 
 class Weights(NamedTuple):

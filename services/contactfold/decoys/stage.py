@@ -79,13 +79,14 @@ def shard_size(length: int) -> int:
 
 def assemble(request: DecoyRequest, hardware: Hardware) -> Shard:
     """Fold each decoy, on one core: shards are what runs side by side."""
-    from contactfold.decoys.protocol import Assembler, shipped_weights
+    from contactfold.decoys.protocol import RESTRAINED_HEAT, Assembler, shipped_weights
 
     assembler = Assembler.of(request.sequence, request.local, request.restraints)
     numbers = range(request.first, request.first + request.count)
     weights = shipped_weights()
+    heat = 1.0 if request.restraints is None else RESTRAINED_HEAT
     made = [
-        assembler.fold([request.seed, number], weights.sampling)
+        assembler.fold([request.seed, number], weights.sampling / heat)
         for number in progress.track("assembling", numbers)
     ]
     atoms = np.array([one for one, _ in made])
