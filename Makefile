@@ -4,6 +4,10 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 # The benchmark sets and training chains, which are not in the repository.
 DATA ?= ../shared/data
 WORK ?= build
+BUILDER ?= docker
+IMAGE_PREFIX ?= localhost
+SERVICES ?= gateway alignment coevolution decoys featurization classification refinement
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt
@@ -11,7 +15,7 @@ PROTOC = PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -Iprotos \
 	--python_out=$(1) --grpc_python_out=$(1) \
 	--mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/contactfold/v1/*.proto
 
-.PHONY: demo test install lint protos check-protos benchmark train lock
+.PHONY: demo test install lint protos check-protos benchmark train lock images cluster-test
 
 demo: install
 	$(BIN)/contactfold predict examples/ubiquitin.fasta -o results
@@ -52,6 +56,16 @@ benchmark: install
 
 train: install
 	$(BIN)/python -m training $(DATA)/training $(WORK)/training $(PARTS)
+
+# For example, `make images IMAGE_PREFIX=registry.example/lab SERVICES=classification-cuda`.
+images:
+	for service in $(SERVICES); do \
+		$(BUILDER) build -f docker/Dockerfile --build-arg SERVICE=$$service $(BUILD_OPTIONS) \
+			-t $(IMAGE_PREFIX)/contactfold-$$service:$(VERSION) . || exit; \
+	done
+
+cluster-test: install
+	tests/cluster/run.sh $(WORK)/cluster
 
 lock:
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt

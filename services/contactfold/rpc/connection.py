@@ -12,7 +12,7 @@ from contactfold.rpc.calls import REQUEST_ID_HEADER, SHARE_HEADER, current_call
 from contactfold.rpc.security import Credentials
 from contactfold.rpc.statuses import from_rpc_error
 
-_OPTIONS = [
+_OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2_000),
     # Notices a server whose machine has gone without closing its connections.
@@ -23,13 +23,24 @@ _OPTIONS = [
 
 
 class Connection:
-    """Adds our headers to calls, and turns their failures into our exceptions."""
+    """Adds our headers to calls, and turns their failures into our exceptions.
 
-    def __init__(self, address: Address, credentials: Credentials) -> None:
+    Args:
+        address: Where to connect.
+        credentials: What to show, and whom to trust.
+        service: For a pod's address, the name that its certificate must hold.
+    """
+
+    def __init__(
+        self, address: Address, credentials: Credentials, service: str | None = None
+    ) -> None:
         self.address = address
         self._metadata = credentials.metadata()
-        # A proxy from the environment would take a local call off the machine.
-        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not address.is_loopback))]
+        # A proxy from the environment would take a call off the machine or the cluster.
+        may_relay = not (address.is_loopback or service)
+        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(may_relay))]
+        if service:
+            options.append(("grpc.ssl_target_name_override", service))
         target = f"dns:///{address}"
         if tls := credentials.for_channel(address):
             self.channel = grpc.secure_channel(target, tls, options)

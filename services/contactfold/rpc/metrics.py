@@ -12,6 +12,10 @@ CALL_SECONDS = Histogram(
 STAGE_SECONDS = Histogram(
     "contactfold_stage_seconds", "Time spent computing.", ["stage"], buckets=_SECONDS
 )
+BACKLOG = Gauge(
+    "contactfold_backlog", "This gateway's requests with no result yet.", ["stage"]
+)
+WORKERS = Gauge("contactfold_workers", "Those that this gateway knows.", ["stage"])
 JOBS_ENDED = Counter("contactfold_jobs_ended", "Jobs ended by this gateway.", ["state"])
 JOBS_UNFINISHED = Gauge(
     "contactfold_jobs_unfinished", "Jobs queued or running, in all."

@@ -5,12 +5,15 @@ import os
 import re
 import ssl
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import grpc
 
 from contactfold.errors import AuthenticationError, InputError
+from contactfold.files import fingerprint
 from contactfold.formats.source import Source
 from contactfold.rpc.addresses import Address
 
@@ -45,11 +48,29 @@ class ServerSecurity:
             )
         if not (self.certificate or self.key or self.client_ca):
             return None
-        return grpc.ssl_server_credentials(
-            [_key_pair(self.certificate, self.key)],
-            _authority(self.client_ca),
-            require_client_auth=self.client_ca is not None,
+        read = self._stamps()
+
+        def renewed() -> Any:
+            """Asked at each new connection. None, as in mid-change, keeps the old."""
+            nonlocal read
+            with suppress(InputError):
+                if (now := self._stamps()) != read:
+                    certificates, read = self._certificates(), now
+                    return certificates
+            return None
+
+        return grpc.dynamic_ssl_server_credentials(
+            self._certificates(), renewed, self.client_ca is not None
         )
+
+    def _certificates(self) -> grpc.ServerCertificateConfiguration:
+        return grpc.ssl_server_certificate_configuration(
+            [_key_pair(self.certificate, self.key)], _authority(self.client_ca)
+        )
+
+    def _stamps(self) -> list[object]:
+        paths = filter(None, (self.certificate, self.key, self.client_ca))
+        return [fingerprint(path) for path in paths if path.exists()]
 
     def identify(self, authorization: str, context: grpc.ServicerContext) -> str:
         """Name the caller: by its token if tokens are in use, else by certificate."""
@@ -69,6 +90,10 @@ class ServerSecurity:
 
 def read_tokens(path: Path) -> dict[bytes, str]:
     """Read lines of `NAME TOKEN`. A name may have two tokens while one is replaced."""
+    return {_digest(token): name for token, name in _named_tokens(path).items()}
+
+
+def _named_tokens(path: str | Path) -> dict[str, str]:
     source, callers = Source.open(path), {}
     for number, line in source.lines():
         if line.startswith("#"):
@@ -76,9 +101,9 @@ def read_tokens(path: Path) -> dict[bytes, str]:
         if not (found := _TOKEN_LINE.fullmatch(line)):
             cause = "expected a name, a space, and a token of 16 or more characters"
             raise source.error(number, cause)
-        if _digest(found[2]) in callers:
+        if found[2] in callers:
             raise source.error(number, "this token is already listed")
-        callers[_digest(found[2])] = found[1]
+        callers[found[2]] = found[1]
     if not callers:
         raise source.error(None, "it holds no token")
     return callers
@@ -103,11 +128,13 @@ class Credentials:
 
     @classmethod
     def from_environment(cls) -> "Credentials":
-        """Read `CONTACTFOLD_TOKEN`, `_CA`, `_CERT`, `_KEY` and `_INSECURE`."""
-        token, ca, certificate, key, insecure = (
+        """Read the variables that begin with `CONTACTFOLD_`, as the manual lists."""
+        token, file, ca, certificate, key, insecure = (
             os.environ.get(f"CONTACTFOLD_{name}", "").strip() or None
-            for name in ("TOKEN", "CA", "CERT", "KEY", "INSECURE")
+            for name in ("TOKEN", "TOKEN_FILE", "CA", "CERT", "KEY", "INSECURE")
         )
+        if file and not token:
+            token = next(iter(_named_tokens(file)))
         return cls(token, ca, certificate, key, insecure == "1")
 
     def metadata(self) -> list[tuple[str, str]]:
