@@ -60,6 +60,23 @@ def family(tmp_path):
     return path
 
 
+def write_partners(folder):
+    """Split `family` in two chains of 20, whose rows match only by their taxa."""
+    rows = list(enumerate(flat_text(coupled_rows(300, 40)[0]).split()))
+    first = (f">a{k} toxin OX={k}\n{row[:20]}\n" for k, row in rows)
+    second = (
+        f">b{k} n=1 TaxID={k}\n{row[20:]}\n" for k, row in [rows[0], *rows[:0:-1]]
+    )
+    (folder / "toxin.a3m").write_text("".join(first))
+    (folder / "antitoxin.a3m").write_text("".join(second))
+    return [folder / "toxin.a3m", folder / "antitoxin.a3m"]
+
+
+@pytest.fixture
+def partners(tmp_path):
+    return write_partners(tmp_path)
+
+
 @pytest.fixture
 def database(tmp_path):
     """A FASTA file that holds relatives of ubiquitin."""
@@ -74,5 +91,6 @@ def manual_files(tmp_path, database, monkeypatch):
     (tmp_path / "family.a3m").write_text("".join(f">row\n{row}\n" for row in rows))
     (tmp_path / "query.fasta").write_text(f">query\n{rows[0]}\n")
     (tmp_path / "native.pdb").write_text(pdb_text(rows[0], random_atoms(40)))
+    write_partners(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)

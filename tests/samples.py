@@ -1,5 +1,6 @@
 """Inputs that several test modules use."""
 
+import csv
 import os
 import re
 from pathlib import Path
@@ -53,6 +54,10 @@ def pdb_text(sequence, atoms, numbers=None, chain="A"):
                     f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           {atom[0]}\n"
                 )
     return "".join(lines)
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
 
 
 def doc_blocks(page, language):

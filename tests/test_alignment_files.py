@@ -130,7 +130,7 @@ def test_rare_letters_are_mapped_with_one_warning():
 
 
 def test_colabfold_header_gives_the_chains():
-    assert read("#4,2\t1,1\n" + A3M).chain_lengths == (4, 2)
+    assert read("#4,2\t1,1\n" + A3M).chains.breaks == (4,)
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_the_fit_converges_to_the_optimum_found_by_autograd():
     model = potts.SiteRegressions(
         rows, profile, SparseProducts(rows, profile.frequencies)
     )
-    found = model.fit(range(5, 8), iterations=150)[site - 5]
+    found = model.fit(range(5, 8), iterations=150)[0][site - 5]
 
     states, frequencies = (
         torch.tensor(rows.states).long(),
@@ -145,9 +145,11 @@ def test_strengths_are_norms_of_averaged_centred_blocks(tile, monkeypatch):
     model = potts.SiteRegressions(
         rows, profile, SparseProducts(rows, profile.frequencies)
     )
-    block = (model.fit(range(3))[0, 4] + model.fit(range(3, 6))[1, 0].T)[:20, :20] / 2
+    block = (model.fit(range(3))[0][0, 4] + model.fit(range(3, 6))[0][1, 0].T)[
+        :20, :20
+    ] / 2
     centred = block - block.mean(0) - block.mean(1, keepdims=True) + block.mean()
-    strengths = potts.coupling_strengths(rows)
+    strengths = potts.fit_potts(rows).strengths
     assert (
         strengths[0, 4]
         == strengths[4, 0]
@@ -225,7 +227,7 @@ def test_the_torch_path_gives_the_same_couplings(device):
         pytest.skip("no GPU")
     rows = weighted(300, 50)
     ours, theirs = (
-        potts.coupling_strengths(rows, torch_device=d) for d in (None, device)
+        potts.fit_potts(rows, torch_device=d).strengths for d in (None, device)
     )
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.999
 

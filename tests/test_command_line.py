@@ -95,7 +95,10 @@ def test_a_batch_goes_on_past_bad_targets(run, family, tmp_path):
     (tmp_path / "alone.fasta").write_text(">alone\nMKVLEW\n")
     ran = run("predict", tmp_path, "missing.fa", *GREMLIN, "-o", tmp_path / "out")
     assert ran.code == 2
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["family"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "family",
+        "summary.csv",
+    ]
     for cause in ("needs an alignment", "empty.a3m: empty", "No such file", "3 of 4"):
         assert cause in ran.err
 

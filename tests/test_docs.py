@@ -2,12 +2,22 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from tests.samples import ROOT, doc_blocks
 
-PAGES = ["usage.md", "search.md", "epcmap.md", "cmappro.md", "folding.md"]
+PAGES = [
+    "usage.md",
+    "search.md",
+    "epcmap.md",
+    "cmappro.md",
+    "folding.md",
+    "exports.md",
+    "complexes.md",
+    "mutations.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -16,9 +26,18 @@ def test_commands(manual_files, run, page):
         assert run(*shlex.split(line)[1:]).code == 0, line
 
 
+def test_the_readmes_commands(manual_files, run):
+    Path("protein.fasta").write_text(Path("query.fasta").read_text().replace("query", "protein"))
+    Path("uniref90.fasta").symlink_to("proteins.fasta")
+    Path("solved.pdb").symlink_to("native.pdb")
+    for line in doc_blocks("../README.md", "sh")[1].splitlines():
+        if "serve" not in line:
+            assert run(*shlex.split(line, comments=True)[1:]).code == 0, line
+
+
 def test_python(manual_files, capsys):
-    for block in (block for page in PAGES for block in doc_blocks(page, "python")):
-        exec(block, {})
+    for page in ("python.md", *PAGES[1:]):
+        exec("\n".join(doc_blocks(page, "python")), {})
     assert "absent.a3m: No such file" in capsys.readouterr().out
 
 

@@ -9,6 +9,7 @@ import pytest
 import contactfold
 from contactfold.formats.alignments import read_alignment
 from contactfold.formats.contact_readers import read_contacts
+from contactfold.formats.rows import detect_layout, read_pieces
 from contactfold.formats.source import Source
 from contactfold.formats.structures import read_chains
 from tests.samples import ROOT
@@ -36,7 +37,8 @@ def test_alignments(row):
     file = read_alignment(source, query)
     assert file.alignment.rows.shape == (int(row["depth"]), int(row["query_columns"]))
     assert len(np.unique(file.alignment.rows, axis=0)) == int(row["unique_rows"])
-    assert file.query_name == row["query_id"]
+    names = {one.row: one.name for one in read_pieces(source, detect_layout(source))}
+    assert names[file.query_row] == row["query_id"]
 
 
 @pytest.mark.parametrize("row", expected("structure"))

@@ -71,7 +71,7 @@ def test_wrapped_lines_with_no_header_are_ambiguous(tmp_path):
 
 def test_msa_is_matched_to_the_query():
     msa = Source("x.aln", b"MK-LEWMKVLEW\nMRVLEWMKVLEW\n")
-    [(_, sequence, depth)] = loaded("MRVLEWMKVLEW", msa=msa)
+    [(_, sequence, depth)] = loaded("MRVLEWMKVLEW", msa=[msa])
     assert (sequence, depth) == ("MRVLEWMKVLEW", 2)
 
 

@@ -35,3 +35,14 @@ class BusyError(UnavailableError):
 
 class CancelledError(ContactfoldError):
     """The work was stopped on request."""
+
+
+def describe(error: BaseException) -> str:
+    """Put any failure in one line."""
+    if isinstance(error, ContactfoldError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return ": ".join(str(part) for part in (error.filename, error.strerror) if part)
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"{type(error).__name__}: {error} (CONTACTFOLD_DEBUG=1 shows where)"

@@ -1,14 +1,17 @@
 """Where the program keeps things, and how it writes them safely."""
 
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 PathLike = str | os.PathLike[str]
+
+_STARTED = time.time()
 
 
 def home() -> Path:
@@ -31,5 +34,17 @@ def whole_file(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(folder: Path) -> None:
+    """Remove what a process that was killed in `whole_file` has left."""
+    for path in folder.glob(f".{'[0-9a-f]' * 32}.*"):
+        with suppress(OSError):
+            if path.stat().st_mtime < _STARTED:
+                path.unlink()

@@ -8,7 +8,10 @@ MAX_PSICOV_RESIDUES = 1_000
 MAX_CMAPPRO_RESIDUES = 2_000
 MAX_FOLDED_RESIDUES = 1_000
 """For decoys and models."""
+MAX_DENSE_RESIDUES = 2_000
+"""For the formats with hundreds of numbers for every pair: 2 GB at this length."""
 MAX_MODELS, MAX_ROUNDS = 100, 10
+MAX_MUTANTS = 2_000_000
 MAX_DECOYS = 100_000
 MAX_DECOY_RESIDUES = 10_000_000
 """Decoys times residues."""
@@ -34,6 +37,14 @@ MAX_TABLE_CHARACTERS = 2**30
 def weighed_rows(length: int) -> int:
     """Return the most rows that are weighed, for a query of `length` residues."""
     return min(MAX_WEIGHED_ROWS, MAX_WEIGHED_CELLS // length)
+
+
+def check_dense(format: str, length: int) -> None:
+    """Refuse a format that would be too large."""
+    if length > MAX_DENSE_RESIDUES:
+        raise InputError(
+            f"format: {format} takes at most {MAX_DENSE_RESIDUES:,} residues"
+        )
 
 
 def check_decoys(count: int, length: int) -> None:

@@ -1,7 +1,7 @@
 """The choices that users make, under the same names everywhere. Quick to import."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Real
@@ -48,6 +48,11 @@ class Method(StrEnum):
         return self.uses_decoys or self is Method.CMAPPRO
 
     @property
+    def takes_complexes(self) -> bool:
+        """Whether it scores pairs between chains."""
+        return self is Method.FUSION or self.needs_homologues
+
+    @property
     def is_calibrated(self) -> bool:
         """Whether its scores are probabilities."""
         return self in (Method.FUSION, Method.EPCMAP, Method.CMAPPRO)
@@ -84,6 +89,29 @@ class Format(StrEnum):
     NPZ = "npz"
     RR = "rr"
     PNG = "png"
+    HTML = "html"
+    PSICOV = "psicov"
+    CCMPRED = "ccmpred"
+    EVCOUPLINGS = "evcouplings"
+    TRROSETTA = "trrosetta"
+    ROSETTA = "rosetta"
+    PYMOL = "pymol"
+    CHIMERAX = "chimerax"
+    POTTS = "potts"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Format | None":
+        """Know a format by its file's suffix too."""
+        suffixes = {
+            "mat": cls.CCMPRED,
+            "cst": cls.ROSETTA,
+            "pml": cls.PYMOL,
+            "cxc": cls.CHIMERAX,
+        }
+        return suffixes.get(str(value))
+
+
+USUAL_FORMATS = (Format.CSV, Format.NPZ, Format.RR, Format.PNG, Format.HTML)
 
 
 class Graph(StrEnum):
@@ -198,6 +226,7 @@ class Settings:
         decoys: How many to make.
         keep: How many of the best to use.
         features: Whether the result holds those of their contacts.
+        potts: Whether it holds the parameters of the alignment's Potts model.
     """
 
     method: Method = Method.FUSION
@@ -208,6 +237,7 @@ class Settings:
     keep: int | None = None
     features: bool = False
     folding: Folding | None = None
+    potts: bool = False
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, MAX_SEED)
@@ -271,6 +301,12 @@ def choose(option: str, choices: type[Choice], name: str) -> Choice:
         raise InputError(
             f"{option}: {name!r:.40} is not one of {', '.join(choices)}"
         ) from None
+
+
+def choose_formats(formats: str | Iterable[str]) -> tuple[Format, ...]:
+    """Look up a list of formats, or their names joined by commas."""
+    names = formats.split(",") if isinstance(formats, str) else formats
+    return (*dict.fromkeys(choose("format", Format, name) for name in names),)
 
 
 def is_url(location: str) -> bool:

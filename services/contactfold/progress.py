@@ -1,12 +1,13 @@
 """Progress reports from long computations, which double as cancellation points."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from threading import Event
 from typing import TypeVar
 
-from contactfold.errors import CancelledError
+from contactfold.errors import CancelledError, ContactfoldError
 
 Item = TypeVar("Item")
 
@@ -41,6 +42,17 @@ def cancelled_by(event: Event) -> AbstractContextManager[None]:
     def check(*_: object) -> None:
         if event.is_set():
             raise CancelledError("the work was cancelled")
+
+    return listening(check)
+
+
+def limited_to(seconds: float | None) -> AbstractContextManager[None]:
+    """Fail this block's work at its first report after so long, if there is a limit."""
+    start = time.monotonic()
+
+    def check(*_: object) -> None:
+        if seconds and time.monotonic() - start > seconds:
+            raise ContactfoldError(f"timeout: not done in {seconds:g} s")
 
     return listening(check)
 

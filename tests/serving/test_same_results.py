@@ -27,6 +27,11 @@ CASES = {
     "epcmap": ("family", {"method": "epcmap", "decoys": 20, "keep": 4, "seed": 3}),
     "cmappro": (f">u\n{UBIQUITIN}", {"method": "cmappro"}),
     "folded": (UBIQUITIN[:35], {"model": "small", "fold": True, "models": 2}),
+    "complex": (
+        f">c/3-32:/5-24\n{UBIQUITIN[:30]}:{UBIQUITIN[40:60]}",
+        {"model": "small"},
+    ),
+    "potts": ("family", {"method": "gremlin", "format": "potts"}),
     "assembled": ("family", {"method": "gremlin", "fold": True, "decoys": 6}),
 }
 
@@ -43,13 +48,14 @@ def assert_same(found, expected):
         "used_only_query",
     ):
         assert getattr(found, name) == getattr(expected, name)
+    assert found.contacts.chains == expected.contacts.chains
     assert found.seconds.keys() == expected.seconds.keys()
     np.testing.assert_allclose(found.score, expected.score, atol=1e-5)
     assert bool(found.distogram) == bool(expected.distogram)
     for field in fields(Distogram) if expected.distogram else ():
         ours, theirs = (getattr(one.distogram, field.name) for one in (found, expected))
         np.testing.assert_allclose(ours, theirs, atol=1e-3, strict=True)
-    for part in ("ensemble", "elements", "models"):
+    for part in ("ensemble", "elements", "models", "potts"):
         ours, theirs = (split(getattr(one, part))[1] for one in (found, expected))
         assert ours.keys() == theirs.keys()
         for name in theirs:

@@ -1,9 +1,11 @@
 """What all work on many targets shares."""
 
+import errno
 import os
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Generic, ParamSpec, TypeVar
 
 from contactfold.errors import (
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 Options = ParamSpec("Options")
 Outcome = TypeVar("Outcome")
+Other = TypeVar("Other")
 
 REMOTE_LANES = 4
 
@@ -48,7 +51,13 @@ class Batch(Generic[Outcome]):
         return len(self.targets)
 
     def __iter__(self) -> Iterator[Outcome | Failure]:
-        return in_threads("targets", or_failure(self.run), self.targets, self.lanes)
+        return self.outcomes(self.run)
+
+    def outcomes(
+        self, work: Callable[[PendingTarget], Other]
+    ) -> Iterator[Other | Failure]:
+        """Do some work on each target."""
+        return in_threads("targets", or_failure(work), self.targets, self.lanes)
 
     def only(self) -> PendingTarget:
         """Return the target, of which there must be one."""
@@ -63,20 +72,28 @@ class Batch(Generic[Outcome]):
         raise NotImplementedError
 
 
+def attempt(name: str, work: Callable[[], Outcome]) -> Outcome | Failure:
+    """Return `work`'s errors too, but for those that would stop any target."""
+    try:
+        return work()
+    except (AuthenticationError, CancelledError, UnavailableError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        # A batch keeps its failures, and must not keep their arrays with them.
+        cause: BaseException | None = error
+        while cause:
+            traceback.clear_frames(cause.__traceback__)
+            cause = cause.__context__
+        return Failure(name, error)
+
+
 def or_failure(
     work: Callable[[PendingTarget], Outcome],
 ) -> Callable[[PendingTarget], Outcome | Failure]:
-    """Make `work` return its errors, but for those that would stop any target."""
-
-    def attempt(pending: PendingTarget) -> Outcome | Failure:
-        try:
-            return work(pending)
-        except (AuthenticationError, CancelledError, UnavailableError):
-            raise
-        except Exception as error:
-            return Failure(pending.name, error)
-
-    return attempt
+    """Make each call of `work` an `attempt`."""
+    return lambda pending: attempt(pending.name, partial(work, pending))
 
 
 def for_one_target(

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from contactfold.api import aligning, ensembles, folding, predicting
+from contactfold.api import aligning, ensembles, folding, mutating, predicting
 from contactfold.files import PathLike
+from contactfold.pipeline.effects import Effects
 from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
 from contactfold.rpc.gateway_client import GatewayClient, Job
@@ -30,6 +31,10 @@ class Client(GatewayClient):
     def fold(self, input: PathLike, **options: Any) -> Prediction:
         """Predict and fold one target while waiting."""
         return folding.fold(input, server=self, **options)
+
+    def mutate(self, input: PathLike, **options: Any) -> Effects:
+        """Score every substitution. Options are those of `mutate_all`."""
+        return mutating.mutate(input, server=self, **options)
 
     def make_decoys(self, input: PathLike, **options: Any) -> Prediction:
         """Fold decoys. Options are those of `make_decoys_all`."""

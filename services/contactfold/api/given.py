@@ -8,7 +8,7 @@ import numpy as np
 
 from contactfold import limits
 from contactfold.api.natives import Natives, files_by_name
-from contactfold.api.prediction_files import prediction_files, read_prediction
+from contactfold.api.prediction_files import prediction_files, query_of, read_prediction
 from contactfold.api.whole_models import whole_model
 from contactfold.errors import InputError
 from contactfold.files import PathLike
@@ -80,7 +80,7 @@ def _contacts(
     if (is_batch or len(files) > 1) and target.name not in files:
         raise InputError(f"{given}: holds no contacts named {target.name}")
     path = files.get(target.name) or next(iter(files.values()))
-    return ContactMap(target.sequence, read_prediction(path, target.sequence)[0].score)
+    return ContactMap(target.sequence, read_prediction(path, query_of(target))[0].score)
 
 
 def _with_decoys(target: Target, root: Path) -> Target:

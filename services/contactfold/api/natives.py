@@ -4,10 +4,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from contactfold.errors import InputError
+from contactfold.evaluation.summary import Evaluation, evaluation_of
 from contactfold.files import PathLike
 from contactfold.formats.source import Source, split_name
 from contactfold.formats.structures import STRUCTURE_SUFFIXES, read_chains
 from contactfold.formats.targets import safe_name
+from contactfold.protein.contacts import ContactMap
+from contactfold.protein.geometry import Floats
 from contactfold.protein.structure import Structure
 
 
@@ -25,11 +28,21 @@ class Natives:
             raise InputError(f"{self.path}: holds no {name}.pdb or {name}.cif")
         source = self._file or Source.open(self._files[name])
         chains = read_chains(source)
-        chosen = [one for one in chains if self._chain in (None, one.chain)]
+        chosen = [
+            one
+            for one in chains
+            if self._chain is None or one.chain in self._chain.split(",")
+        ]
         if not chosen:
             present = ", ".join(repr(one.chain) for one in chains)
             raise source.error(None, f"has no chain {self._chain!r}, only {present}")
         return chosen, source.name
+
+    def evaluate(
+        self, name: str, contacts: ContactMap, model: Floats | None
+    ) -> Evaluation:
+        """Score the contacts, and any model, of the target `name`."""
+        return evaluation_of(name, contacts, model, *self.chains(name))
 
 
 def files_by_name(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:

@@ -6,16 +6,19 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from contactfold import progress
 from contactfold.errors import CancelledError, InputError
 from contactfold.options import STAGE_SERVICES, Hardware, JobPolicy, Service
+from contactfold.pipeline.backlog import backlog
 from contactfold.resources import usable_memory
+from contactfold.rpc import metrics
 from contactfold.rpc.addresses import Address
 from contactfold.rpc.admission import Admission
 from contactfold.rpc.allowance import InputPool
-from contactfold.rpc.codecs import CODECS
+from contactfold.rpc.codecs import CODECS, Codec
+from contactfold.rpc.discovery import ClusterService, follow
 from contactfold.rpc.local import Admitted, stage_handler
 from contactfold.rpc.remote import Workers
 from contactfold.rpc.security import Credentials, ServerSecurity
@@ -36,7 +39,7 @@ class Deployment:
     """What one server process runs, and within which limits.
 
     Attributes:
-        workers: For the gateway, the addresses of each stage that is not served here.
+        workers: For the gateway, where each stage is that is not served here.
         max_input_bytes: For one request, before or after decompression.
         grace_seconds: How long open work may go on after SIGTERM.
     """
@@ -45,7 +48,7 @@ class Deployment:
     ports: Ports
     security: ServerSecurity
     hardware: Hardware
-    workers: Mapping[str, Sequence[Address]]
+    workers: Mapping[str, Sequence[Address] | ClusterService]
     jobs: JobPolicy
     max_input_bytes: int
     grace_seconds: float
@@ -54,13 +57,24 @@ class Deployment:
         """Tell whether the stage or gateway `name` runs in this process."""
         return bool({name, Service.ALL} & set(self.services))
 
+    @property
+    def codecs(self) -> list[Codec[Any, Any]]:
+        """Those of the stages that run in this process."""
+        return [one for one in CODECS.values() if self.serves(one.stage.service)]
+
+
+def prepare(deployment: Deployment) -> None:
+    """Download and load the stages' models, and compile their kernels."""
+    for warm_up in dict.fromkeys(codec.stage.warm_up for codec in deployment.codecs):
+        in_own_thread(partial(warm_up, deployment.hardware))
+
 
 def serve(deployment: Deployment) -> None:
     """Serve until SIGTERM or SIGINT, then drain."""
     stop, memory = Event(), usable_memory()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    codecs = [one for one in CODECS.values() if deployment.serves(one.stage.service)]
+    codecs = deployment.codecs
     _check_workers(deployment, has_stages=bool(codecs))
     is_worker = not deployment.serves(Service.GATEWAY)
     hardware = deployment.hardware
@@ -74,6 +88,8 @@ def serve(deployment: Deployment) -> None:
     server.grpc.add_generic_rpc_handlers(
         [stage_handler(codec, runner, inputs) for codec in codecs]
     )
+    for codec in codecs:  # To an autoscaler, a pod with no sample is not an idle one.
+        metrics.CALLS_IN_FLIGHT.labels(codec.path)
     names, scheduler = sorted({codec.service for codec in codecs}), None
     if not is_worker:
         name, scheduler = _add_gateway(deployment, server, runner, inputs)
@@ -82,8 +98,7 @@ def serve(deployment: Deployment) -> None:
     server.start(names)
     try:
         with progress.cancelled_by(stop):
-            for warm_up in dict.fromkeys(codec.stage.warm_up for codec in codecs):
-                in_own_thread(partial(warm_up, hardware))
+            prepare(deployment)
     except CancelledError:
         return
     if scheduler:
@@ -117,14 +132,25 @@ def _add_gateway(
     from contactfold.gateway.servicer import SERVICE, Gateway
     from contactfold.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
 
-    credentials = Credentials.from_environment()
-    workers = {
-        name: Workers(addresses, credentials)
-        for name, addresses in deployment.workers.items()
-    }
+    workers = {name: _workers(where) for name, where in deployment.workers.items()}
+    for name, own in workers.items():
+        metrics.WORKERS.labels(name).set_function(own.__len__)
+    for service in STAGE_SERVICES:
+        metrics.BACKLOG.labels(service).set_function(partial(backlog, service))
     router = Router(runner, set(filter(deployment.serves, STAGE_SERVICES)), workers)
     scheduler = Scheduler(deployment.jobs, Patient(router))
     add_GatewayServiceServicer_to_server(
         Gateway(router, scheduler, inputs), server.grpc
     )
     return SERVICE, scheduler
+
+
+def _workers(where: Sequence[Address] | ClusterService) -> Workers:
+    credentials = Credentials.from_environment()
+    if isinstance(where, ClusterService):
+        workers = Workers(credentials, where.address.host)
+        follow(where, workers.update)
+    else:
+        workers = Workers(credentials)
+        workers.update(where)
+    return workers

@@ -32,7 +32,9 @@ class SequenceFeatures(NamedTuple):
 
 
 @torch.no_grad()
-def sequence_features(model: Esm2, *sequences: str) -> list[SequenceFeatures]:
+def sequence_features(
+    model: Esm2, *sequences: str, positions: Tensor | None = None
+) -> list[SequenceFeatures]:
     """Run ESM-2, shrinking each layer's attention before the next is computed.
 
     Sequences of one length may go together, which reads the weights only once.
@@ -56,7 +58,7 @@ def sequence_features(model: Esm2, *sequences: str) -> list[SequenceFeatures]:
             compressed = corrected.abs().mul_(_GAIN).add_(1).log_().copysign_(corrected)
             levels.copy_(_to_levels(compressed, LEVELS_PER_UNIT))
 
-    embeddings = model.embed(sequences, reduce)
+    embeddings = model.embed(sequences, reduce, positions)
     maps[:, -1] = _to_levels(logits, LEVELS_PER_LOGIT)
     return [*map(SequenceFeatures, maps, embeddings.half())]
 

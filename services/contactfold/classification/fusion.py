@@ -17,12 +17,13 @@ from contactfold.classification.network import (
 )
 from contactfold.classification.readers import PAIR_CHANNELS
 from contactfold.classification.relatives import is_unsure, with_relatives
-from contactfold.classification.windows import CLOSE_UP_PAST, reach, windows
+from contactfold.classification.windows import CHAIN_GAP, CLOSE_UP_PAST, reach, windows
 from contactfold.devices import choose_device, mixed_precision
 from contactfold.language_model import loading
 from contactfold.options import Device, Model, NumberType
 from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import encode
+from contactfold.protein.chains import ONE_CHAIN, Chains
 from contactfold.protein.contacts import pairs_in_range
 from contactfold.protein.distogram import TORSION_BINS, Distogram
 
@@ -55,11 +56,13 @@ class Fusion:
 
     @torch.inference_mode()
     def predict(
-        self, alignment: Alignment
+        self, alignment: Alignment, chains: Chains = ONE_CHAIN
     ) -> tuple[NDArray[np.float32], Distogram, Profile | None]:
         """Return contact probabilities, symmetric [L, L], and what comes with them."""
         length = len(alignment.query)
-        band, torsions, profile = self._blended(alignment)
+        places = np.arange(length) + CHAIN_GAP * chains.indices(length)
+        positions = torch.from_numpy(places).to(self.device)
+        band, torsions, profile = self._blended(alignment, positions)
         score = np.eye(length, dtype=np.float32)
         pairs = torch.from_numpy(np.argwhere(pairs_in_range(length, 1, reach(length))))
         kept = []
@@ -84,7 +87,9 @@ class Fusion:
         )
         return score, distogram, profile
 
-    def _blended(self, alignment: Alignment) -> tuple[Tensor, Tensor, Profile | None]:
+    def _blended(
+        self, alignment: Alignment, positions: Tensor
+    ) -> tuple[Tensor, Tensor, Profile | None]:
         """Average the windows, trusting each least near its cut ends.
 
         Returns:
@@ -105,7 +110,9 @@ class Fusion:
             family = covariation(part.rows, self.device)
             if family and part is alignment:
                 profile = family.profile()
-            table, angles = self._encode(part, family)
+            table, angles = self._encode(
+                part, family, positions[span] - positions[span.start]
+            )
             torsions[span] += angles * (own / trust.sum(0))[span, None, None]
             for offset in range(min(farthest + 1, len(table))):
                 rows = slice(span.start, span.stop - offset)
@@ -116,20 +123,19 @@ class Fusion:
         return band, torsions, profile
 
     def _encode(
-        self, alignment: Alignment, family: Covariation | None
+        self, alignment: Alignment, family: Covariation | None, positions: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Run one window. A second opinion is sought where ESM-2 is unsure."""
         sequence = alignment.query
         codes = torch.from_numpy(encode(sequence)).to(self.device, torch.int64)
-        positions = torch.arange(len(sequence), device=self.device)
         may_ask = family if len(sequence) <= CLOSE_UP_PAST else None
 
         def gather(model: Model) -> tuple[Evidence, bool]:
             esm = loading.shared(model, self.device, self.number_type)
-            [own] = sequence_features(esm, sequence)
+            [own] = sequence_features(esm, sequence, positions=positions)
             if may_ask is None or not is_unsure(own):
                 return Evidence(model, own, codes, positions, family), False
-            helped = with_relatives(esm, own, alignment, may_ask.profile())
+            helped = with_relatives(esm, own, alignment, may_ask.profile(), positions)
             return Evidence(model, helped, codes, positions, family), True
 
         first, unsure = gather(self.model)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from contactfold.classification.features import (
     LEVELS_PER_LOGIT,
@@ -21,14 +22,18 @@ _PSEUDOCOUNT = 0.01
 
 
 def with_relatives(
-    model: Esm2, own: SequenceFeatures, alignment: Alignment, profile: Profile
+    model: Esm2,
+    own: SequenceFeatures,
+    alignment: Alignment,
+    profile: Profile,
+    positions: Tensor,
 ) -> SequenceFeatures:
     """Average the query's features with its relatives', each by its confidence."""
     if not (others := relatives(alignment, profile)):
         return own
     total = _QUERY_WEIGHT * confidence(own) ** 2
     maps, embedding = (part.float().mul_(total) for part in own)
-    for features in sequence_features(model, *others):
+    for features in sequence_features(model, *others, positions=positions):
         weight = confidence(features) ** 2
         maps.add_(features.maps, alpha=weight)
         embedding.add_(features.embedding, alpha=weight)

@@ -15,6 +15,7 @@ from contactfold.limits import MAX_FUSED_ROWS
 from contactfold.options import Device, Hardware, Model, NumberType
 from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import AMINO_ACIDS, encode
+from contactfold.protein.chains import Chains
 from contactfold.protein.distogram import Distogram
 
 if TYPE_CHECKING:
@@ -31,12 +32,18 @@ _loading = Lock()
 
 @dataclass(frozen=True)
 class ClassificationRequest:
-    """A query with a few thousand of its homologues at most, or with none."""
+    """A query with a few thousand of its homologues at most, or with none.
+
+    Attributes:
+        breaks: As in `Chains`.
+    """
 
     alignment: Alignment
     model: Model = Model.LARGE
+    breaks: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
+        Chains(self.breaks).check(len(self.alignment.query))
         if self.alignment.depth > MAX_FUSED_ROWS:
             raise InputError(f"array: more than {MAX_FUSED_ROWS:,} rows")
 
@@ -64,7 +71,9 @@ def classify(request: ClassificationRequest, hardware: Hardware) -> Classificati
     with _loading:
         fusion = _fusion(request.model, hardware.device, hardware.number_type)
     with torch_threads(hardware.threads):
-        score, distogram, profile = fusion.predict(request.alignment)
+        score, distogram, profile = fusion.predict(
+            request.alignment, Chains(request.breaks)
+        )
     runtime = {
         "device": str(fusion.device),
         "threads": str(hardware.threads),

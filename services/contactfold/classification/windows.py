@@ -9,6 +9,8 @@ WINDOW = 1022
 _WINDOWED_REACH = 600
 CLOSE_UP_PAST = 480
 """Both networks see a domain less well inside a longer chain, so it gets close-ups."""
+CHAIN_GAP = 50
+"""A complex is read as one chain, with so many positions left out at each break."""
 _CLOSE_UP, _CLOSE_UP_REACH = 320, 160
 
 

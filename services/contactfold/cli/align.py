@@ -1,10 +1,14 @@
 """`contactfold align`."""
 
+from typing import TYPE_CHECKING
+
 from typer import Context
 
 from contactfold.cli import flags
-from contactfold.cli.console import say, showing_progress
-from contactfold.cli.predict import finish
+from contactfold.cli.batches import announce, show_all
+
+if TYPE_CHECKING:
+    from contactfold.pipeline.homologues import Homologues
 
 
 def align(
@@ -24,17 +28,12 @@ def align(
 ) -> None:
     """Find each protein's homologues, and write them as an A3M alignment."""
     from contactfold.api.aligning import align_all
-    from contactfold.api.batches import Failure
+
+    def show(found: "Homologues") -> None:
+        size = f"L = {len(found.target.sequence)}, depth {found.depth}"
+        if found.target.chains.breaks:
+            size += f", {found.target.paired_rows} rows paired"
+        announce(found.name, found.warnings, f"{size}; {found.path(output)}")
 
     batch = align_all(**flags.given(context))
-    failures = []
-    with showing_progress():
-        for outcome in batch:
-            if isinstance(outcome, Failure):
-                failures.append(outcome)
-                continue
-            for warning in outcome.warnings:
-                say("warning", f"{outcome.name}: {warning}")
-            size = f"L = {len(outcome.target.sequence)}, depth {outcome.depth}"
-            print(f"{outcome.name}: {size}; {outcome.path(output)}", flush=True)
-    finish(failures, len(batch))
+    show_all(batch, len(batch), show)

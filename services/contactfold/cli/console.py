@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from contactfold import progress
-from contactfold.errors import ContactfoldError, InputError
+from contactfold.errors import InputError
 
 if TYPE_CHECKING:
     from rich.progress import TaskID
@@ -20,17 +20,6 @@ def say(kind: str, message: str) -> None:
     """Print one line. Control characters in a user's text are shown, not obeyed."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
     print(f"{kind}: {shown}", file=sys.stderr)
-
-
-def describe(error: BaseException) -> str:
-    """Put any failure in one line."""
-    if isinstance(error, ContactfoldError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return ": ".join(str(part) for part in (error.filename, error.strerror) if part)
-    if isinstance(error, MemoryError):
-        return "out of memory"
-    return f"{type(error).__name__}: {error} (CONTACTFOLD_DEBUG=1 shows where)"
 
 
 def exit_code(error: BaseException) -> int:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from contactfold.cli import flags
-from contactfold.cli.console import say, showing_progress
-from contactfold.cli.predict import finish
+from contactfold.cli.batches import announce, show_all
 from contactfold.options import USUAL_DECOYS
 
 if TYPE_CHECKING:
     from contactfold.api.ensembles import Ensembles
+    from contactfold.pipeline.prediction import Prediction
 
 
 def decoys(
@@ -54,17 +54,9 @@ def features(
 
 
 def _show(batch: "Ensembles") -> None:
-    from contactfold.api.batches import Failure
+    def show(one: "Prediction") -> None:
+        assert one.ensemble
+        size = f"L = {len(one.sequence)}, {len(one.ensemble.decoys)} decoys"
+        announce(one.name, one.warnings, f"{size}; {batch.path(one.name)}")
 
-    failures = []
-    with showing_progress():
-        for outcome in batch:
-            if isinstance(outcome, Failure):
-                failures.append(outcome)
-                continue
-            for warning in outcome.warnings:
-                say("warning", f"{outcome.name}: {warning}")
-            assert outcome.ensemble
-            size = f"L = {len(outcome.sequence)}, {len(outcome.ensemble.decoys)} decoys"
-            print(f"{outcome.name}: {size}; {batch.path(outcome.name)}", flush=True)
-    finish(failures, len(batch))
+    show_all(batch, len(batch), show)

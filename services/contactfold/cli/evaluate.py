@@ -4,27 +4,19 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from contactfold.cli import flags
 from contactfold.cli.console import say
 
-Prediction = Annotated[
-    Path, Argument(help="Contacts, a model, or a folder of them.", show_default=False)
-]
-Query = Annotated[
-    str | None,
-    Option(help="The sequence, FASTA file or folder, for formats that do not hold it."),
-]
-
 
 def evaluate(
-    prediction: Prediction,
+    prediction: flags.Prediction,
     native: Annotated[
         Path, Option(help="A PDB or mmCIF file, or a folder of them named by target.")
     ],
     chain: flags.Chain = None,
-    query: Query = None,
+    query: flags.Query = None,
     as_json: flags.Json = False,
 ) -> None:
     """Score predicted contacts, or 3D models, against solved structures."""
@@ -50,7 +42,9 @@ def evaluate(
         raise Exit(2)
 
 
-def compare(first: Prediction, second: Prediction, query: Query = None) -> None:
+def compare(
+    first: flags.Prediction, second: flags.Prediction, query: flags.Query = None
+) -> None:
     """Show how many of their best pairs two predictions share."""
     from contactfold.api import evaluating
     from contactfold.cli import tables

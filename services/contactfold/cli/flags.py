@@ -34,8 +34,25 @@ Inputs = Annotated[
         show_default=False,
     ),
 ]
+Prediction = Annotated[
+    Path, Argument(help="Contacts, a model, or a folder of them.", show_default=False)
+]
+Query = Annotated[
+    str | None,
+    Option(help="The sequence, FASTA file or folder, for formats that do not hold it."),
+]
 Msa = Annotated[
-    Path | None, Option(help="An alignment that has the query among its rows.")
+    list[Path] | None,
+    Option(help="An alignment with the query among its rows. Repeat it for a complex."),
+]
+Taxa = Annotated[
+    Path | None, Option(help="A table of name and taxon, to pair alignments by.")
+]
+Force = Annotated[
+    bool, Option("--force", help="Redo the targets that a batch has already finished.")
+]
+Timeout = Annotated[
+    float | None, Option(help="Give up on a target after so long.", metavar="SECONDS")
 ]
 NoMsa = Annotated[bool, Option("--no-msa", help="Use only the query.")]
 Profile = Annotated[
@@ -112,20 +129,26 @@ Output = Annotated[
 Formats = Annotated[
     str,
     Option(
-        "--format", help="The files to write.", metavar="LIST", rich_help_panel=_FILES
+        "--format",
+        help=f"Any of {', '.join(options.Format)}.",
+        metavar="LIST",
+        rich_help_panel=_FILES,
     ),
 ]
 Top = Annotated[
     int | None,
     Option(
         help="Pairs in each list.",
-        show_default="5L",
+        show_default="5L; L in scripts",
         metavar="N",
         rich_help_panel=_FILES,
     ),
 ]
 Chain = Annotated[
-    str | None, Option(help="The native's chain.", show_default="the best match")
+    str | None,
+    Option(
+        help="The native's chain; for a complex, A,B.", show_default="the best match"
+    ),
 ]
 Threads = Annotated[
     int | None,
@@ -147,6 +170,6 @@ Server = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
-ALL_FORMATS = ",".join(options.Format)
+USUAL_FORMATS = ",".join(options.USUAL_FORMATS)
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_OUTPUT = Path("results")

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Typer
 
 from contactfold.cli import flags
-from contactfold.cli.console import showing_progress
-from contactfold.cli.predict import finish, show
+from contactfold.cli.batches import show_all
+from contactfold.cli.predict import show
 from contactfold.errors import InputError, PreconditionError
 
 if TYPE_CHECKING:
     from contactfold.api.client import Client
+    from contactfold.pipeline.prediction import Prediction
     from contactfold.rpc.gateway_client import Job
 
 app = Typer(no_args_is_help=True, help="Follow and fetch the jobs made by --detach.")
@@ -49,7 +50,7 @@ def result(
     ids: Ids,
     server: flags.Server = None,
     output: flags.Output = flags.DEFAULT_OUTPUT,
-    format: flags.Formats = flags.ALL_FORMATS,
+    format: flags.Formats = flags.USUAL_FORMATS,
     top: flags.Top = None,
 ) -> None:
     """Wait for jobs, and write their results."""
@@ -58,18 +59,20 @@ def result(
     from contactfold.pipeline.outputs import Output
 
     client, files = _client(context, server), Output.prepared(output, format, top)
-    failures, names = [], DistinctNames()
-    with showing_progress():
-        for job_id in ids:
-            try:
-                prediction = client.result(job_id)
-            except (InputError, PreconditionError) as error:
-                failures.append(Failure(job_id, error))
-                continue
+    names = DistinctNames()
+
+    def fetch(job_id: str) -> "Prediction | Failure":
+        try:
+            prediction = client.result(job_id)
             prediction.name = names.claim(prediction.name)
             files.write(prediction)
-            show(prediction, files, in_full=len(ids) == 1)
-    finish(failures, len(ids))
+        except (InputError, PreconditionError) as error:
+            return Failure(job_id, error)
+        return prediction
+
+    show_all(
+        map(fetch, ids), len(ids), lambda one: show(one, files, in_full=len(ids) == 1)
+    )
 
 
 @app.command()

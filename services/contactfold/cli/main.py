@@ -10,15 +10,18 @@ import typer
 import contactfold
 from contactfold.cli import (
     align,
+    convert,
     database,
     decoys,
     evaluate,
     fold,
     jobs,
+    mutate,
     predict,
     serve,
 )
-from contactfold.cli.console import describe, exit_code, say
+from contactfold.cli.console import exit_code, say
+from contactfold.errors import describe
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -28,11 +31,14 @@ app = typer.Typer(
 )
 app.command()(predict.predict)
 app.command()(fold.fold)
+app.command()(mutate.mutate)
 app.command()(align.align)
 app.command()(decoys.decoys)
 app.command()(decoys.features)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
+app.command()(convert.convert)
+app.command()(convert.plot)
 app.command()(serve.serve)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(database.app, name="database")

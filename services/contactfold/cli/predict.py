@@ -2,15 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from typer import Context, Exit
+from typer import Context
 
 from contactfold.cli import flags
-from contactfold.cli.console import describe, exit_code, say, showing_progress
+from contactfold.cli.batches import announce, show_all
 from contactfold.errors import InputError
 from contactfold.options import Device, Format, Method, Model, NumberType
 
 if TYPE_CHECKING:
-    from contactfold.api.batches import Failure
     from contactfold.pipeline.outputs import Output
     from contactfold.pipeline.prediction import Prediction
 
@@ -20,6 +19,7 @@ def predict(
     inputs: flags.Inputs = None,
     output: flags.Output = flags.DEFAULT_OUTPUT,
     msa: flags.Msa = None,
+    taxa: flags.Taxa = None,
     no_msa: flags.NoMsa = False,
     profile: flags.Profile = None,
     database: flags.Database = None,
@@ -43,8 +43,10 @@ def predict(
     relax: flags.Relax = False,
     native: flags.Native = None,
     chain: flags.Chain = None,
-    format: flags.Formats = flags.ALL_FORMATS,
+    format: flags.Formats = flags.USUAL_FORMATS,
     top: flags.Top = None,
+    force: flags.Force = False,
+    timeout: flags.Timeout = None,
     threads: flags.Threads = None,
     device: flags.Device = Device.AUTO,
     number_type: flags.NumberType = NumberType.AUTO,
@@ -57,39 +59,46 @@ def predict(
 
 def run(options: dict[str, Any]) -> None:
     """Predict and show each target or, with `detach`, store it as a job."""
-    from contactfold.api.batches import Failure
     from contactfold.api.predicting import predict_all
-    from contactfold.pipeline.prediction import Prediction
+    from contactfold.api.resuming import Kept
+    from contactfold.api.summaries import summary_path
 
+    force = options.pop("force")
     if detach := options.pop("detach"):
-        if options["native"] or not options["server"]:
-            raise InputError("--detach needs --server, and takes no --native")
+        if options["native"] or options["timeout"] or not options["server"]:
+            raise InputError(
+                "--detach needs --server, and takes no --native or --timeout"
+            )
         del options["output"]
     batch = predict_all(**options)
-    failures = []
-    with showing_progress():
-        for outcome in batch.submit() if detach else batch:
-            if isinstance(outcome, Failure):
-                failures.append(outcome)
-            elif isinstance(outcome, Prediction):
-                assert batch.output
-                show(outcome, batch.output, in_full=len(batch) == 1)
-            else:
-                print(outcome.id, flush=True)
-    finish(failures, len(batch))
+    if detach:
+        return show_all(
+            batch.submit(), len(batch), lambda job: print(job.id, flush=True)
+        )
+    output = batch.output
+    assert output
+
+    def show_one(outcome: "Prediction | Kept") -> None:
+        if isinstance(outcome, Kept):
+            announce(outcome.name, outcome.record["warnings"], "done in an earlier run")
+        else:
+            show(outcome, output, in_full=len(batch) == 1)
+
+    if len(batch) > 1:
+        print(f"Summary: {summary_path(output.folder)}", flush=True)
+    outcomes = batch if force or len(batch) == 1 else batch.resume()
+    return show_all(outcomes, len(batch), show_one)
 
 
 def show(prediction: "Prediction", output: "Output", *, in_full: bool) -> None:
     """Print what was found, and where it is."""
     from contactfold.cli import tables
-    from contactfold.pipeline.model_files import MODEL_FILE
 
-    evaluation = prediction.evaluation
-    for warning in (*prediction.warnings, *(evaluation.warnings if evaluation else ())):
-        say("warning", f"{prediction.name}: {warning}")
-    print(tables.headline(prediction), flush=True)
+    name, evaluation = prediction.name, prediction.evaluation
+    warnings = (*prediction.warnings, *(evaluation.warnings if evaluation else ()))
+    announce(name, warnings, tables.headline(prediction))
     if prediction.models:
-        print(f"{prediction.name}: {tables.model_line(prediction.models)}", flush=True)
+        announce(name, (), tables.model_line(prediction.models))
     if in_full and not prediction.contacts_given:
         print(f"\n{tables.best_contacts(prediction)}\n")
     if evaluation:
@@ -97,19 +106,17 @@ def show(prediction: "Prediction", output: "Output", *, in_full: bool) -> None:
     if in_full and evaluation:
         print(f"{tables.figures(evaluation.figures)}\n")
     if in_full:
-        print(f"Results: {output.path(prediction)}")
-    if in_full and Format.PNG in output.formats and not prediction.contacts_given:
-        print(f"Map:     {output.path(prediction, Format.PNG)}")
-    if in_full and prediction.models:
-        print(f"Model:   {output.path(prediction) / MODEL_FILE}")
+        _show_paths(prediction, output)
 
 
-def finish(failures: list["Failure"], targets: int) -> None:
-    """List the failures of a batch, and exit non-zero if there are any."""
-    if targets == 1 and failures:
-        raise failures[0].error
-    for failure in failures:
-        say("error", f"{failure.name}: {describe(failure.error)}")
-    if failures:
-        say("error", f"{len(failures)} of {targets} targets failed")
-        raise Exit(min(exit_code(failure.error) for failure in failures))
+def _show_paths(prediction: "Prediction", output: "Output") -> None:
+    from contactfold.pipeline.model_files import MODEL_FILE
+
+    name = prediction.name
+    print(f"Results: {output.path(name)}")
+    if Format.PNG in output.formats and not prediction.contacts_given:
+        print(f"Map:     {output.path(name, Format.PNG)}")
+    if Format.HTML in output.formats:
+        print(f"Report:  {output.path(name, Format.HTML)}")
+    if prediction.models:
+        print(f"Model:   {output.path(name) / MODEL_FILE}")

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from contactfold.cli import flags
+from contactfold.cli.console import showing_progress
 from contactfold.options import Device, Hardware, JobPolicy, Model, NumberType, Service
 
 _SECONDS_PER_DAY = 86_400
@@ -23,7 +24,11 @@ def _address(panel: str, help: str) -> Any:
 
 
 _Workers = Annotated[
-    list[str] | None, _address("Gateway", "A worker; repeat for more.")
+    list[str] | None,
+    _address(
+        "Gateway",
+        "A worker, and again for more; or kubernetes://NAME.NAMESPACE.svc:PORT.",
+    ),
 ]
 
 
@@ -69,6 +74,14 @@ def serve(
     model: Annotated[
         Model, _option("Stages", "With small, large loads only if asked for.")
     ] = Model.LARGE,
+    prepare: Annotated[
+        bool,
+        Option(
+            "--prepare",
+            help="Only download the models and compile the kernels.",
+            rich_help_panel="Stages",
+        ),
+    ] = False,
     alignment: _Workers = None,
     coevolution: _Workers = None,
     decoys: _Workers = None,
@@ -111,6 +124,7 @@ def serve(
     from contactfold.api import serving
     from contactfold.api.databases import offered
     from contactfold.rpc.addresses import Address
+    from contactfold.rpc.discovery import workers_named
     from contactfold.rpc.logs import log_as_json
     from contactfold.rpc.security import ServerSecurity, read_tokens
     from contactfold.rpc.server import Ports
@@ -145,9 +159,9 @@ def serve(
         ),
         hardware=hardware,
         workers={
-            name: [Address.parse(name, address) for address in addresses]
-            for name, addresses in workers.items()
-            if addresses
+            name: workers_named(name, entries)
+            for name, entries in workers.items()
+            if entries
         },
         jobs=JobPolicy(
             database_url=jobs_database,
@@ -158,6 +172,10 @@ def serve(
         max_input_bytes=max_input_mib * 2**20,
         grace_seconds=grace_seconds,
     )
+    if prepare:
+        with showing_progress():
+            serving.prepare(deployment)
+        return
     log_as_json()
     serving.serve(deployment)
     # Jobs that outlasted the grace hold threads, which a normal exit would wait for.

@@ -1,9 +1,10 @@
 """Results as plain text on standard output."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from contactfold.evaluation.models import ModelScores
 from contactfold.evaluation.summary import Evaluation, Table
+from contactfold.pipeline.effects import Effect
 from contactfold.pipeline.prediction import Prediction
 from contactfold.protein.contacts import SEPARATIONS
 from contactfold.protein.distogram import CONTACT_DEFINITION
@@ -14,9 +15,9 @@ _CONTACTS_SHOWN = 10
 
 def headline(prediction: Prediction) -> str:
     """Say in one line what was read and used."""
-    line = (
-        f"{prediction.name}: L = {len(prediction.sequence)}, depth {prediction.depth}"
-    )
+    line = f"L = {len(prediction.sequence)}, depth {prediction.depth}"
+    if prediction.contacts.chains.breaks:
+        line += f", {prediction.paired_rows} rows paired"
     if prediction.depth > 1:
         line += (
             f", Neff {prediction.neff:.1f}, {prediction.insertions} insertions dropped"
@@ -30,12 +31,30 @@ def headline(prediction: Prediction) -> str:
 def best_contacts(prediction: Prediction) -> str:
     """List the first few pairs."""
     unit = "probability" if prediction.is_probability else "score"
+    labels = prediction.contacts.chains.labels(prediction.sequence)
+    rows = [f"{'i':>8}{'j':>8}{'separation':>12}{unit:>13}"]
+    for title, listed in (
+        ((), prediction.top),
+        (["between chains"], prediction.interface),
+    ):
+        if best := listed(_CONTACTS_SHOWN):
+            rows += title
+        rows += (
+            f"{labels[c.i - 1]:>8}{labels[c.j - 1]:>8}"
+            f"{'' if title else c.separation:>12}{c.score:>13.3f}"
+            for c in best
+        )
+    return "\n".join(rows)
+
+
+def mutants(chosen: Sequence[Effect]) -> str:
+    """List the first few mutants that were asked about."""
     rows = [
-        f"{c.residue_i + str(c.i):>7}{c.residue_j + str(c.j):>7}"
-        f"{c.separation:>12}{c.score:>13.3f}"
-        for c in prediction.top(_CONTACTS_SHOWN)
+        f"{one.mutant:<16}{one.effect:>8.2f}{one.esm:>8.2f}"
+        + ("" if one.potts is None else f"{one.potts:>8.2f}{'  thin' * one.thin}")
+        for one in chosen[:_CONTACTS_SHOWN]
     ]
-    return "\n".join([f"{'i':>7}{'j':>7}{'separation':>12}{unit:>13}", *rows])
+    return "\n".join([f"{'mutant':<16}{'effect':>8}{'esm':>8}{'potts':>8}", *rows])
 
 
 def model_line(models: Models) -> str:
@@ -80,8 +99,11 @@ def grid(title: str, values: Mapping[tuple[str, str], float | None]) -> str:
     """Lay out one figure, with a row for each range."""
     tops = list(dict.fromkeys(top for _, top in values))
     rows = [f"{title:<14}" + "".join(f"{'top ' + top:>10}" for top in tops)]
-    for name, (least, most) in SEPARATIONS.items():
-        label = f"{name} {least}{f'-{most}' if most else '+'}"
+    for name in dict.fromkeys(name for name, _ in values):
+        label = name
+        if name in SEPARATIONS:
+            least, most = SEPARATIONS[name]
+            label += f" {least}-{most}" if most else f" {least}+"
         cells = "".join(f"{_number(values[name, top]):>10}" for top in tops)
         rows.append(f"{label:<14}{cells}")
     return "\n".join(rows)

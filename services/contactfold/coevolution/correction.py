@@ -1,7 +1,27 @@
 """The average product correction (Dunn et al. 2008)."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import NDArray
+
+from contactfold.protein.chains import Chains
+
+
+def corrected(raw: NDArray[np.float32], chains: Chains) -> NDArray[np.float32]:
+    """Correct each chain and each pair of them apart (Ovchinnikov et al. 2014).
+
+    Families evolve at their own rates, so one average would not do for all.
+    """
+    score, spans = np.zeros_like(raw), chains.spans(len(raw))
+    for span in spans:
+        score[span, span] = without_average_product(raw[span, span])
+    for first, second in combinations(spans, 2):
+        block = raw[first, second]
+        expected = np.outer(block.mean(1), block.mean(0)) / max(block.mean(), 1e-30)
+        score[first, second] = block - expected
+        score[second, first] = score[first, second].T
+    return score
 
 
 def without_average_product(raw: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -14,6 +34,6 @@ def without_average_product(raw: NDArray[np.float32]) -> NDArray[np.float32]:
     if totals.sum() <= 0:
         return np.zeros_like(raw)
     expected = np.outer(totals, totals) * (length / (length - 1) / totals.sum())
-    corrected = np.asarray(raw - expected, np.float32)
-    np.fill_diagonal(corrected, 0)
-    return corrected
+    score = np.asarray(raw - expected, np.float32)
+    np.fill_diagonal(score, 0)
+    return score

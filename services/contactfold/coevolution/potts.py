@@ -6,6 +6,7 @@ a time, and the two estimates of each coupling are averaged (Ekeberg et al. 2014
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,14 @@ from numpy.typing import NDArray
 from contactfold.coevolution.products import (
     Array,
     DenseProducts,
+    Floats,
     Products,
     SparseProducts,
 )
 from contactfold.profiles.weights import WeightedRows
 from contactfold.protein.alignment import Profile
 from contactfold.protein.alphabet import GAP, STATES
+from contactfold.protein.potts import Potts
 from contactfold.threads import in_threads
 
 ITERATIONS = 8
@@ -33,10 +36,27 @@ _SITES_PER_TILE = 128
 _MAX_LOGIT_STEP = 8.0
 
 
-def coupling_strengths(
-    rows: WeightedRows, *, threads: int = 1, torch_device: str | None = None
-) -> NDArray[np.float32]:
-    """Return the Frobenius norm of each pair's amino-acid couplings: [L, L]."""
+class Fitted(NamedTuple):
+    """What is kept of a model.
+
+    Attributes:
+        strengths: [L, L]: the Frobenius norm of each pair's amino-acid couplings.
+        effects: [L, 20]: each amino acid's log odds, given the rest of the query.
+    """
+
+    strengths: NDArray[np.float32]
+    effects: NDArray[np.float32]
+    parameters: Potts | None
+
+
+def fit_potts(
+    rows: WeightedRows,
+    *,
+    threads: int = 1,
+    torch_device: str | None = None,
+    with_parameters: bool = False,
+) -> Fitted:
+    """Fit every site. Only `with_parameters` are all the couplings held at once."""
     profile, length = rows.profile, rows.states.shape[1]
     products: Products = (
         DenseProducts(rows, profile.frequencies, torch_device)
@@ -52,12 +72,42 @@ def coupling_strengths(
 
     waiting = _FirstEstimates(length)
     strengths = np.zeros((length, length), np.float32)
-    for sites, couplings in zip(blocks, fitted, strict=True):
+    effects = np.zeros((length, GAP), np.float32)
+    whole = _Parameters(profile) if with_parameters else None
+    for sites, (couplings, fields, logits) in zip(blocks, fitted, strict=True):
+        effects[sites] = logits[:, :GAP]
         amino_acids = np.ascontiguousarray(couplings[..., :GAP, :GAP])
         for i, own in zip(sites, amino_acids, strict=True):
             both = waiting.exchange(i, own) + own[:i]
             strengths[i, :i] = strengths[:i, i] = _centred_norms(both) / 2
-    return strengths
+        if whole:
+            whole.add(sites, couplings, fields)
+    return Fitted(strengths, effects, whole.potts if whole else None)
+
+
+class _Parameters:
+    """Averages each pair's two estimates, and undoes the centring of the inputs."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._frequencies, length = profile.frequencies, len(profile.frequencies)
+        self.potts = Potts(
+            np.zeros((length, STATES), np.float32),
+            np.zeros((length * (length - 1) // 2, STATES, STATES), np.float16),
+        )
+        self._starts = np.arange(length).cumsum() - np.arange(length)
+
+    def add(
+        self, sites: range, couplings: NDArray[np.float32], fields: NDArray[np.float32]
+    ) -> None:
+        """Take the next sites' regressions, as `SiteRegressions.fit` returns them."""
+        kept, frequencies = self.potts, self._frequencies
+        kept.fields[sites] += fields
+        for j, own in zip(sites, couplings, strict=True):
+            kept.couplings[self._starts[j + 1 :] + j] = own[j + 1 :].mT
+            earlier = kept.couplings[self._starts[j] :][:j]
+            earlier[:] = mean = (earlier + own[:j]) / 2
+            kept.fields[j] -= np.einsum("ia,iab->b", frequencies[:j], mean)
+            kept.fields[:j] -= mean @ frequencies[j]
 
 
 class _FirstEstimates:
@@ -113,8 +163,15 @@ class SiteRegressions:
         """The λ of the couplings."""
         return PENALTY_PER_SITE * max(len(self.profile.frequencies) - 1, 1)
 
-    def fit(self, sites: range, iterations: int | None = None) -> NDArray[np.float32]:
-        """Return couplings [sites, L, the other site's state, this site's state]."""
+    def fit(
+        self, sites: range, iterations: int | None = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """Fit some sites.
+
+        Returns:
+            Couplings [sites, L, the other site's state, this site's state]; and the
+            logits [sites, 21] of the mean row, and of the query.
+        """
         products, penalty = self.products, self.penalty
         field_scale = math.sqrt(penalty / FIELD_PENALTY)
         weights = products.put(self.rows.weights)
@@ -155,8 +212,12 @@ class SiteRegressions:
             parameters += step * direction
             change *= step
             logits += change
-        couplings = products.get(parameters[:-1])
-        return couplings.reshape(-1, STATES, STATES, len(sites)).transpose(3, 0, 1, 2)
+        found = products.get(parameters)
+        return (
+            found[:-1].reshape(-1, STATES, STATES, len(sites)).transpose(3, 0, 1, 2),
+            (np.log(prior) + field_scale * found[-1].reshape(prior.shape)).T,
+            products.get(logits[..., 0]).T.copy(),
+        )
 
     def _preconditioner(
         self, sites: range, prior: NDArray[np.float32], field_scale: float

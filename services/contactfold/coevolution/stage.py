@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactfold import limits
-from contactfold.coevolution.correction import without_average_product
+from contactfold.coevolution.correction import corrected
 from contactfold.errors import InputError
 from contactfold.options import Device, Hardware, Method
 from contactfold.protein.alignment import Alignment, Profile
 from contactfold.protein.alphabet import GAP, STATES
+from contactfold.protein.chains import Chains
+from contactfold.protein.potts import Potts
 
 COUPLING_METHODS = tuple(method for method in Method if method.needs_homologues)
 _BYTES_PER_PAIR = {
@@ -23,16 +25,26 @@ _BYTES_PER_PAIR = {
 
 @dataclass(frozen=True)
 class CoevolutionRequest:
-    """An alignment to analyse. With no `method`, only its profile is made."""
+    """An alignment to analyse. With no `method`, only its profile is made.
+
+    Attributes:
+        breaks: As in `Chains`.
+        potts: Whether `gremlin` returns its parameters.
+    """
 
     alignment: Alignment
     method: Method | None = None
     seed: int = 0
+    breaks: tuple[int, ...] = ()
+    potts: bool = False
 
     def __post_init__(self) -> None:
         if self.method and self.method not in COUPLING_METHODS:
             raise InputError(f"method: {self.method} is not a coevolution method")
         length = len(self.alignment.query)
+        Chains(self.breaks).check(length)
+        if self.potts:
+            limits.check_dense("potts", length)
         if self.method is Method.PSICOV and length > limits.MAX_PSICOV_RESIDUES:
             raise InputError(
                 f"method: psicov takes at most {limits.MAX_PSICOV_RESIDUES:,} "
@@ -47,21 +59,26 @@ class Coevolution:
     Attributes:
         score: Symmetric float32 [L, L], after APC; None if no method was named.
         runtime: What computed it, for the record.
+        effects: From `gremlin`, float32 [L, 20]: the log odds of each amino acid, given
+            the rest of the query, up to a constant for each position.
     """
 
     profile: Profile
     score: NDArray[np.float32] | None
     runtime: dict[str, str] = field(default_factory=dict)
+    effects: NDArray[np.float32] | None = None
+    potts: Potts | None = None
 
 
 def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
     """Weigh the rows, and score each pair of columns."""
     from contactfold.coevolution.mutual_information import mutual_information
-    from contactfold.coevolution.potts import coupling_strengths
+    from contactfold.coevolution.potts import fit_potts
     from contactfold.coevolution.psicov import inverse_covariance_strengths
     from contactfold.profiles.weights import weigh
 
-    threads, gpu, raw = hardware.threads, None, None
+    threads = hardware.threads
+    gpu = raw = effects = potts = None
     # `auto` stays on the CPU: importing torch takes longer than a usual fit.
     if request.method is Method.GREMLIN and hardware.device is Device.CUDA:
         from contactfold.devices import choose_device
@@ -69,15 +86,19 @@ def coevolve(request: CoevolutionRequest, hardware: Hardware) -> Coevolution:
         gpu = str(choose_device(hardware.device))
     rows = weigh(request.alignment, seed=request.seed, threads=threads)
     if request.method is Method.GREMLIN:
-        raw = coupling_strengths(rows, threads=threads, torch_device=gpu)
+        raw, effects, potts = fit_potts(
+            rows, threads=threads, torch_device=gpu, with_parameters=request.potts
+        )
     elif request.method is Method.PSICOV:
         raw = inverse_covariance_strengths(rows, threads)
     elif request.method is Method.MI:
         raw = mutual_information(rows, threads)
     return Coevolution(
         rows.profile,
-        None if raw is None else without_average_product(raw),
+        None if raw is None else corrected(raw, Chains(request.breaks)),
         {"device": gpu or "cpu", "threads": str(threads)},
+        effects,
+        potts,
     )
 
 
@@ -88,7 +109,7 @@ def memory(request: CoevolutionRequest) -> int:
     return (
         depth * (length + 64)
         + per_cell * min(depth, limits.weighed_rows(length)) * length
-        + _BYTES_PER_PAIR[request.method] * length**2
+        + (_BYTES_PER_PAIR[request.method] + request.potts * STATES**2) * length**2
     )
 
 

@@ -1,6 +1,7 @@
 """Lays a solved chain over a query, whatever its numbering."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import gemmi
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from contactfold.errors import InputError
 from contactfold.protein import geometry
 from contactfold.protein.alphabet import UNKNOWN, encode
+from contactfold.protein.chains import Chains
+from contactfold.protein.distogram import CONTACT_ANGSTROMS
 from contactfold.protein.structure import Structure
 
 # Unrelated sequences align at up to a third, and short stretches at more.
@@ -66,6 +69,50 @@ def match_native(query: str, chains: Sequence[Structure], place: str) -> Native:
         atoms=atoms,
         size=len(chain.sequence),
     )
+
+
+def match_chains(
+    query: str, layout: Chains, chains: Sequence[Structure], place: str
+) -> Native:
+    """Likewise for a complex. Of a chain's copies, take the one most in touch."""
+    if not layout.breaks:
+        return match_native(query, chains, place)
+    chosen: list[Native] = []
+    points = np.zeros((0, 3), np.float32)
+    for span in layout.spans(len(query)):
+        free = [one for one in chains if one.chain not in [n.chain for n in chosen]]
+        if not free:
+            raise InputError(f"{place}: it has fewer chains than the query")
+        copies = _copies(query[span], free, place)
+        own = [geometry.contact_points(one.atoms, query[span]) for one in copies]
+        best = np.argmax([_touching(points, one) for one in own])
+        chosen.append(copies[best])
+        points = np.concatenate([points, own[best]])
+    return Native(
+        chain=",".join(one.chain for one in chosen),
+        resolved=np.concatenate([one.resolved for one in chosen]),
+        mismatches=sum(one.mismatches for one in chosen),
+        distances=geometry.distances(points),
+        atoms=np.concatenate([one.atoms for one in chosen]),
+        size=sum(one.size for one in chosen),
+    )
+
+
+def _copies(query: str, chains: Sequence[Structure], place: str) -> list[Native]:
+    """Match the best chain, and those that differ from the query no more than it."""
+    found = [match_native(query, chains, place)]
+    for chain in chains:
+        with suppress(InputError):
+            other = match_native(query, [chain], place)
+            is_whole = 2 * other.resolved.sum() > found[0].resolved.sum()
+            if is_whole and other.mismatches <= found[0].mismatches:
+                found.append(other)
+    return found
+
+
+def _touching(first: geometry.Floats, second: geometry.Floats) -> int:
+    gaps = np.linalg.norm(first[:, None] - second, axis=-1)
+    return int((gaps < CONTACT_ANGSTROMS).sum())
 
 
 def _tally(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from contactfold.protein.contacts import SEPARATIONS, pairs_in_range, rank
+from contactfold.protein.chains import ONE_CHAIN, Chains
+from contactfold.protein.contacts import ranges, rank
 from contactfold.protein.distogram import CONTACT_ANGSTROMS
 
 # Graña et al. (2005): 15 bins of 4 Å, each weighted by its upper edge over 60 Å.
@@ -36,17 +37,20 @@ def list_sizes(length: int) -> dict[str, int]:
 
 
 def measure(
-    score: NDArray[np.float32], distances: NDArray[np.float32]
+    score: NDArray[np.float32],
+    distances: NDArray[np.float32],
+    chains: Chains = ONE_CHAIN,
 ) -> dict[tuple[str, str], Figures]:
     """Return the figures of every list, keyed by (range, top).
 
     Args:
         score: [L, L], higher for likelier contacts; NaN for pairs not predicted.
         distances: [L, L] in Å; NaN for pairs with an unresolved residue.
+        chains: A complex has a range of its own for the pairs between them.
     """
     length, table = len(score), {}
-    for name, (least, most) in SEPARATIONS.items():
-        resolved = pairs_in_range(length, least, most) & ~np.isnan(distances)
+    for name, allowed in ranges(length, chains).items():
+        resolved = allowed & ~np.isnan(distances)
         background = distances[resolved]
         contacts = int((background < CONTACT_ANGSTROMS).sum())
         chance = _nearness(background) if len(background) else 0.0

@@ -1,18 +1,20 @@
 """One prediction's figures, and the means over many."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from contactfold.errors import InputError
 from contactfold.evaluation.models import ModelScores
-from contactfold.evaluation.native import Native
+from contactfold.evaluation.native import Native, match_chains
 from contactfold.evaluation.precision import Figures, list_sizes, measure
-from contactfold.protein.contacts import SEPARATIONS, ContactMap, pairs_in_range, rank
+from contactfold.protein.contacts import SEPARATIONS, ContactMap, ranges, rank
 from contactfold.protein.distogram import CONTACT_DEFINITION
 from contactfold.protein.geometry import Floats
+from contactfold.protein.structure import Structure
 
 _WELL_RESOLVED = 0.8
 
@@ -39,7 +41,7 @@ class Evaluation:
         model: Floats | None = None,
     ) -> "Evaluation":
         """Score `contacts` and any model [L, 5, 3], and note what is in doubt."""
-        figures = measure(contacts.score, native.distances)
+        figures = measure(contacts.score, native.distances, contacts.chains)
         length, resolved = len(contacts.sequence), int(native.resolved.sum())
         warnings = []
         if resolved < _WELL_RESOLVED * length:
@@ -92,8 +94,8 @@ class Summary:
     def mean(self) -> Table:
         """Each figure's mean over the targets for which it is defined."""
         table = {}
-        for key in self.targets[0].figures if self.targets else ():
-            rows = [target.figures[key] for target in self.targets]
+        for key in dict.fromkeys(key for one in self.targets for key in one.figures):
+            rows = [one.figures[key] for one in self.targets if key in one.figures]
             table[key] = Figures(
                 pairs=sum(row.pairs for row in rows),
                 precision=_mean(row.precision for row in rows),
@@ -119,13 +121,35 @@ class Summary:
         }
 
 
+def evaluation_of(
+    name: str,
+    contacts: ContactMap,
+    model: Floats | None,
+    chains: Sequence[Structure],
+    place: str,
+) -> Evaluation:
+    """Score against a native's chains, which `place` names in errors."""
+    sequence = contacts.sequence
+    if not sequence.strip("X"):
+        # A whole matrix of the chain's size can be laid over it in only one way.
+        fitting = {one.sequence for one in chains if len(one.sequence) == len(sequence)}
+        if len(fitting) != 1 or np.isnan(contacts.score).any():
+            raise InputError(
+                f"{name}: the prediction does not hold its sequence, so its numbers "
+                f"cannot be matched to {place}; give the query too (--query)"
+            )
+        [sequence] = fitting
+    return Evaluation.of(
+        name, contacts, match_chains(sequence, contacts.chains, chains, place), model
+    )
+
+
 def overlap(
     first: ContactMap, second: ContactMap
 ) -> dict[tuple[str, str], float | None]:
     """Return the share of their best pairs that two maps have in common."""
     length, shares = len(first.sequence), {}
-    for name, bounds in SEPARATIONS.items():
-        allowed = pairs_in_range(length, *bounds)
+    for name, allowed in ranges(length, first.chains).items():
         for top, size in list_sizes(length).items():
             ours, theirs = (
                 set(zip(*rank(contacts.score, allowed, size), strict=True))

@@ -14,10 +14,18 @@ import numpy as np
 
 from contactfold.errors import InputError
 from contactfold.formats.rows import Layout, Piece, detect_layout, read_pieces
-from contactfold.formats.sequences import GAP_MARKS, clean_query, residues_of
+from contactfold.formats.sequences import (
+    CHAIN_MARK,
+    GAP_MARKS,
+    Query,
+    clean_query,
+    numbered,
+    residues_of,
+)
 from contactfold.formats.source import Source
 from contactfold.protein.alignment import Alignment, check_size, max_depth
 from contactfold.protein.alphabet import GAP, STAND_INS, encode
+from contactfold.protein.chains import Chains
 
 # HH-suite's rows of secondary structure, accessibility and consensus.
 _ANNOTATION = re.compile(r"s[sa]_.*|aa_(pred|dssp)|(.*_)?[Cc]onsensus")
@@ -27,7 +35,7 @@ _INVALID = 255
 _CODES = bytearray([_INVALID]) * 256
 for _letter in string.ascii_letters:
     _CODES[ord(_letter)] = encode(STAND_INS.get(_letter.upper(), _letter.upper()))[0]
-for _mark in GAP_MARKS + "*":
+for _mark in GAP_MARKS + "*" + CHAIN_MARK:
     _CODES[ord(_mark)] = GAP
 # Search tools write X for the rare letters, so all of them match one another.
 _RARE_AS_X = str.maketrans(dict.fromkeys(STAND_INS, "X"))
@@ -38,25 +46,28 @@ class AlignmentFile:
     """An alignment, and what was learnt while reading it.
 
     Attributes:
-        query_name: The name of the query's row.
+        query_row: Which of the file's rows is the query, from 0.
         insertions: How many residues of other rows fell outside the query's columns.
-        chain_lengths: From ColabFold's first line; otherwise the whole length.
+        chains: From ColabFold's first line, and the range in the query's name.
     """
 
     alignment: Alignment
-    query_name: str
+    query_row: int
     insertions: int
-    chain_lengths: tuple[int, ...]
+    chains: Chains
     warnings: tuple[str, ...]
 
 
 def read_alignment(source: Source, query: str | None = None) -> AlignmentFile:
-    """Read an alignment whose query is the first row, or the row that is `query`."""
+    """Read an alignment whose query is the first row, or the row that is `query`.
+
+    A `:` between chains is read as a column in which the query has a gap.
+    """
     layout = detect_layout(source)
     own = _find_query(source, layout, query)
     whole = own[0]._replace(text="".join(piece.text for piece in own))
-    sequence, warnings = clean_query(source, whole)
-    sequence = query or sequence
+    written = clean_query(source, whole._replace(name=whole.name.partition("/")[0]))
+    sequence = query or written.sequence
     blocks = [_Columns(source, piece) for piece in own]
     deepest = max_depth(len(sequence))
 
@@ -79,12 +90,13 @@ def read_alignment(source: Source, query: str | None = None) -> AlignmentFile:
         axis=1,
         out=rows[1:],
     )
+    chains, doubts = numbered(whole.name, _chain_lengths(source, written))
     return AlignmentFile(
         alignment=Alignment(rows),
-        query_name=whole.name,
+        query_row=whole.row,
         insertions=sum(block.insertions for block in blocks),
-        chain_lengths=_chain_lengths(source, len(sequence)),
-        warnings=tuple(warnings),
+        chains=chains,
+        warnings=(*written.warnings, *doubts),
     )
 
 
@@ -107,7 +119,7 @@ def _find_query(source: Source, layout: Layout, query: str | None) -> list[Piece
             matched[piece.row] = 0
         if piece.row not in matched:
             continue
-        letters = residues_of(piece.text).upper()
+        letters = residues_of(piece.text).replace(CHAIN_MARK, "").upper()
         start, end = matched[piece.row], matched[piece.row] + len(letters)
         candidates[piece.row].append(piece)
         matched[piece.row] = end
@@ -204,11 +216,13 @@ class _Columns:
         return self._source.error(piece.line, cause)
 
 
-def _chain_lengths(source: Source, length: int) -> tuple[int, ...]:
-    number, line = next(source.lines())
+def _chain_lengths(source: Source, query: Query) -> list[int]:
+    (number, line), length = next(source.lines()), len(query.sequence)
     layout = _CHAIN_LAYOUT.fullmatch(line)
-    lengths = tuple(map(int, layout[1].split(","))) if layout else (length,)
-    if sum(lengths) != length:
+    if not layout:
+        return [span.stop - span.start for span in query.chains.spans(length)]
+    lengths = [*map(int, layout[1].split(","))]
+    if sum(lengths) != length or 0 in lengths:
         cause = f"chains of {sum(lengths)} residues in all, but the query has {length}"
         raise source.error(number, cause)
     return lengths

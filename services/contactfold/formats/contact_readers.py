@@ -1,10 +1,9 @@
 """Reads contact predictions: ours, CASP RR, PSICOV, CCMpred, plmc and EVcouplings."""
 
-import io
 import math
 import re
-import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactfold import limits
+from contactfold.formats.archives import read_arrays, read_chains_of
 from contactfold.formats.sequences import parse_sequence
 from contactfold.formats.source import Source
 from contactfold.formats.tables import (
@@ -21,13 +21,15 @@ from contactfold.formats.tables import (
     rows_under,
 )
 from contactfold.protein.alignment import check_size
-from contactfold.protein.alphabet import STAND_INS
+from contactfold.protein.alphabet import AMINO_ACIDS, STAND_INS
+from contactfold.protein.chains import MAX_NUMBER, Chains
 from contactfold.protein.contacts import ContactMap
+from contactfold.protein.distogram import CONTACT_BINS, DISTANCE_BINS
 
 CONTACT_SUFFIXES = (".npz", ".csv", ".rr", ".mat", ".psicov", ".con")
 _RR_KEYWORD = re.compile(r"(PFRMAT|TARGET|AUTHOR|METHOD|REMARK|MODEL|RMODE)(\s|$)")
+_OUT_OF_RANGE = f"positions count from 1 to {limits.MAX_RESIDUES:,}"
 _SCORE_COLUMNS = ("score", "cn", "probability")
-_MAX_NPY_BYTES = 8 * limits.MAX_RESIDUES**2 + 2**10
 
 
 class _Pair(NamedTuple):
@@ -38,10 +40,15 @@ class _Pair(NamedTuple):
     letters: tuple[str, str] = ("X", "X")
 
 
-def read_contacts(source: Source, query: str | None = None) -> ContactMap:
-    """Read a prediction. `query` is its sequence, for a file that does not hold it."""
+def read_contacts(
+    source: Source, query: str | None = None, first_number: int = 1
+) -> ContactMap:
+    """Read a prediction. `query` is its sequence, for a file that does not hold it.
+
+    A list may count from the query's `first_number`, if it shows so.
+    """
     if source.suffix == ".npz":
-        return _from_matrix(source, *_npz(source), query)
+        return _npz(source, query)
     lines = (line for line in source.lines() if not line[1].startswith("#"))
     top = list(islice(lines, MOST_TITLE_LINES))
     if not top:
@@ -49,7 +56,9 @@ def read_contacts(source: Source, query: str | None = None) -> ContactMap:
     for place, header in enumerate(top):
         if delimiter := header_delimiter(header[1], _is_header):
             rows = _table(source, header[1], delimiter, chain(top[place + 1 :], lines))
-            return _from_pairs(source, list(rows), query)
+            return _from_pairs(
+                source, _as_positions([*rows], query, first_number), query
+            )
     first, words = top[0], top[0][1].split()
     if source.suffix == ".csv" or ("," in first[1] and not _RR_KEYWORD.match(first[1])):
         raise source.unreadable(*first, "expected a header with i, j and score")
@@ -57,23 +66,28 @@ def read_contacts(source: Source, query: str | None = None) -> ContactMap:
         matrix = _matrix(source, chain(top, lines), len(words))
         return _from_matrix(source, matrix, None, query)
     sequence, pairs = _pair_list(source, chain(top, lines))
-    return _from_pairs(source, pairs, _agreed(source, sequence, query))
+    query = _agreed(source, sequence, query)
+    return _from_pairs(source, _as_positions(pairs, query, first_number), query)
 
 
-def _npz(source: Source) -> tuple[NDArray[np.float32], str | None]:
-    content = source.content
-    try:
-        with np.load(
-            io.BytesIO(content) if isinstance(content, bytes) else content
-        ) as z:
-            for name in {"score", "sequence"} & set(z):
-                if z.zip.getinfo(f"{name}.npy").file_size > _MAX_NPY_BYTES:
-                    raise ValueError(f"its {name} is too large")
-            sequence = str(z["sequence"]) if "sequence" in z else None
-            return z["score"].astype(np.float32), sequence
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.error) as error:
-        cause = "cut off or damaged, or not an npz file with an L x L array `score`"
-        raise source.error(None, cause) from error
+def _npz(source: Source, query: str | None) -> ContactMap:
+    """Read ours or, failing `score`, trRosetta's."""
+    arrays = read_arrays(source, ("score", "sequence"))
+    score = arrays.get("score")
+    if score is None:
+        dist = read_arrays(source, ["dist"]).get("dist", np.zeros(0))
+        if dist.shape[2:] == (DISTANCE_BINS,) and dist.dtype.kind == "f":
+            score = dist[..., 1 : 1 + CONTACT_BINS].sum(-1)
+    if score is None or score.dtype.kind not in "fiub":
+        raise source.error(
+            None, "expected an L x L array `score`, or trRosetta's `dist`"
+        )
+    check_size(source.name, 1, max(score.shape, default=0))
+    sequence = str(arrays["sequence"]) if "sequence" in arrays else None
+    if sequence is not None and not set(sequence) <= {*AMINO_ACIDS, "X"}:
+        raise source.error(None, "its sequence is not of amino acids, in capitals")
+    contacts = _from_matrix(source, score, sequence, query)
+    return replace(contacts, chains=read_chains_of(source, len(contacts.sequence)))
 
 
 def _matrix(source: Source, lines: Iterator[Line], width: int) -> NDArray[np.float32]:
@@ -145,21 +159,40 @@ def _pair(
         raise source.unreadable(
             *line, f"expected two positions and a score, not {found}"
         )
-    if not 1 <= min(first, second) <= max(first, second) <= limits.MAX_RESIDUES:
-        raise source.error(
-            line[0], f"positions count from 1 to {limits.MAX_RESIDUES:,}"
-        )
+    if not 1 <= min(first, second) <= max(first, second) <= MAX_NUMBER:
+        raise source.error(line[0], _OUT_OF_RANGE)
     pair = _Pair(line[0], int(first), int(second), value)
-    if len(letters) == 2 and all(len(one) == 1 and one.isascii() for one in letters):
+    if len(letters) == 2 and all(
+        len(one) == 1 and one.isascii() and one.isalpha() for one in letters
+    ):
         ours, theirs = (STAND_INS.get(one.upper(), one.upper()) for one in letters)
         return pair._replace(letters=(ours, theirs))
     return pair
 
 
+def _as_positions(pairs: list[_Pair], query: str | None, first: int) -> list[_Pair]:
+    """Shift a list whose numbers or letters fit the query only by its own numbering."""
+
+    def fits(shift: int) -> bool:
+        return query is not None and all(
+            0 < number - shift <= len(query)
+            and letter in ("X", query[number - shift - 1])
+            for pair in pairs
+            for number, letter in zip((pair.i, pair.j), pair.letters, strict=True)
+        )
+
+    if first == 1 or fits(0) or not fits(shift := first - 1):
+        return pairs
+    return [pair._replace(i=pair.i - shift, j=pair.j - shift) for pair in pairs]
+
+
 def _from_pairs(source: Source, pairs: list[_Pair], query: str | None) -> ContactMap:
     if not pairs:
         raise source.error(None, "it holds no contacts")
-    letters = list(query or "X" * max(max(pair.i, pair.j) for pair in pairs))
+    last = max(pairs, key=lambda pair: max(pair.i, pair.j))
+    if max(last.i, last.j) > limits.MAX_RESIDUES:
+        raise source.error(last.line, _OUT_OF_RANGE)
+    letters = list(query or "X" * max(last.i, last.j))
     score = np.full((len(letters), len(letters)), np.nan, np.float32)
     for pair in pairs:
         for position, letter in zip((pair.i, pair.j), pair.letters, strict=True):
@@ -176,7 +209,8 @@ def _from_pairs(source: Source, pairs: list[_Pair], query: str | None) -> Contac
     start = 0 if query else min(min(pair.i, pair.j) for pair in pairs) - 1
     if not "".join(letters).strip("X"):
         start = 0
-    return ContactMap("".join(letters[start:]), score[start:, start:])
+    chains = Chains.of([len(letters) - start], [start + 1])
+    return ContactMap("".join(letters[start:]), score[start:, start:], chains)
 
 
 def _from_matrix(
@@ -188,6 +222,10 @@ def _from_matrix(
     if len(sequence) != len(score):
         cause = f"it has {len(score)} rows, and the query {len(sequence)} residues"
         raise source.error(None, cause)
+    with np.errstate(over="ignore"):
+        score = score.astype(np.float32)
+    if np.isinf(score).any():
+        raise source.error(None, "it holds an infinite score")
     # Some programs fill one triangle only.
     is_lower = not np.triu(np.nan_to_num(score), 1).any()
     upper = np.triu(score.T if is_lower else score)

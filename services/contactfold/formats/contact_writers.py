@@ -1,99 +1,92 @@
-"""Writes predictions as CSV, CASP RR and npz."""
+"""Writes ranked lists and matrices of contacts as text."""
 
 import textwrap
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from contactfold.protein import distogram as bins
-from contactfold.protein.alignment import Profile
-from contactfold.protein.alphabet import LETTERS, STATES
 from contactfold.protein.contacts import Contact, ContactMap
-from contactfold.protein.distogram import CONTACT_ANGSTROMS, Distogram
-from contactfold.protein.elements import Elements, StrandPairing
+from contactfold.protein.distogram import CONTACT_ANGSTROMS
+from contactfold.protein.elements import StrandPairing
 
-# Below this, packing costs more time than the space is worth; above, the distogram
-# is mostly far pairs, which pack well.
-_SHORTEST_COMPRESSED = 1000
+_BOUNDS = f"0 {CONTACT_ANGSTROMS:g}"
 
 
-def csv_text(contacts: Sequence[Contact]) -> str:
-    """Return the ranked list, under a header."""
+def csv_lines(listed: Sequence[Contact], contacts: ContactMap) -> Iterator[str]:
+    """Yield the ranked list, under a header."""
     rows = (
         f"{c.i},{c.j},{c.residue_i},{c.residue_j},{c.separation},{c.score:.6g}"
-        for c in contacts
+        for c in listed
     )
-    return "\n".join([",".join(Contact._fields), *rows, ""])
+    return _with_numbering(",".join(Contact._fields), rows, listed, contacts)
 
 
-def pairings_text(pairings: Sequence[StrandPairing]) -> str:
-    """Return the strand pairings as CSV."""
-    header = "first_start,first_end,second_start,second_end,direction,i,j,probability"
+def evcouplings_lines(
+    listed: Sequence[Contact], contacts: ContactMap, *, is_probability: bool
+) -> Iterator[str]:
+    """Yield EVcouplings' table, which is ranked by `cn`."""
     rows = (
-        ",".join(
-            map(
-                str,
-                (*p.first, *p.second, p.direction, p.i, p.j, f"{p.probability:.3f}"),
-            )
-        )
-        for p in pairings
+        f"{c.i},{c.residue_i},{c.j},{c.residue_j},0"
+        + f",{c.score:.6g}" * (1 + is_probability)
+        for c in listed
     )
-    return "\n".join([header, *rows, ""])
+    header = "i,A_i,j,A_j,fn,cn" + ",probability" * is_probability
+    return _with_numbering(header, rows, listed, contacts)
 
 
-def rr_text(
-    contacts: Sequence[Contact],
+def psicov_lines(listed: Sequence[Contact]) -> Iterator[str]:
+    """Yield PSICOV's five columns."""
+    return (f"{c.i} {c.j} {_BOUNDS} {c.score:.6f}" for c in listed)
+
+
+def rr_lines(
+    listed: Sequence[Contact],
     sequence: str,
     *,
     name: str,
     method: str,
     is_probability: bool,
-) -> str:
-    """Return CASP's RR format, whose scores must lie between 0 and 1."""
-    lines = ["PFRMAT RR", f"TARGET {name}", f"METHOD contactfold {method}"]
+) -> Iterator[str]:
+    """Yield CASP's RR format, whose scores must lie between 0 and 1."""
+    yield from ("PFRMAT RR", f"TARGET {name}", f"METHOD contactfold {method}")
     scale = 1.0
-    if not is_probability and contacts and contacts[0].score > 0:
-        scale = contacts[0].score
-        lines.append(f"REMARK not probabilities: scores divided by {scale:.6g}")
-    lines += ["MODEL 1", *textwrap.wrap(sequence, 50)]
-    lines += [
-        f"{c.i} {c.j} 0 {CONTACT_ANGSTROMS:g} {max(c.score, 0) / scale:.6f}"
-        for c in contacts
+    if not is_probability and listed and listed[0].score > 0:
+        scale = listed[0].score
+        yield f"REMARK not probabilities: scores divided by {scale:.6g}"
+    yield from ("MODEL 1", *textwrap.wrap(sequence, 50))
+    yield from psicov_lines([c._replace(score=max(c.score, 0) / scale) for c in listed])
+    yield "END"
+
+
+def matrix_lines(contacts: ContactMap) -> Iterator[str]:
+    """Yield CCMpred's matrix. A pair that a list left out ranks last."""
+    known = contacts.score[~np.isnan(contacts.score)]
+    lowest = known.min(initial=np.inf)
+    absent = 0.0 if lowest > 0 else float(lowest) - 1
+    pattern = "\t".join(["%.7g"] * len(contacts.score))
+    for position, scores in enumerate(contacts.score):
+        row = np.nan_to_num(scores, nan=absent).tolist()
+        row[position] = 0
+        yield pattern % tuple(row)
+
+
+def pairings_lines(pairings: Sequence[StrandPairing]) -> Iterator[str]:
+    """Yield the strand pairings as CSV."""
+    yield "first_start,first_end,second_start,second_end,direction,i,j,probability"
+    for p in pairings:
+        cells = *p.first, *p.second, p.direction, p.i, p.j, f"{p.probability:.3f}"
+        yield ",".join(map(str, cells))
+
+
+def _with_numbering(
+    header: str, rows: Iterable[str], listed: Sequence[Contact], contacts: ContactMap
+) -> Iterator[str]:
+    """Add the columns that a complex, or a range in the query's name, calls for."""
+    columns = contacts.chains.columns(len(contacts.sequence))
+    yield header + "".join(f",{name}_{end}" for end in "ij" for name in columns)
+    cells = [
+        "".join(f",{column[position]}" for column in columns.values())
+        for position in range(len(contacts.sequence))
     ]
-    return "\n".join([*lines, "END", ""])
-
-
-def write_npz(
-    path: Path,
-    contacts: ContactMap,
-    distogram: Distogram | None,
-    profile: Profile | None,
-    elements: Elements | None = None,
-) -> None:
-    """Write every array of a prediction. None of them needs pickle to load."""
-    arrays: dict[str, Any] = {"score": contacts.score, "sequence": contacts.sequence}
-    if distogram:
-        arrays |= {
-            "distogram": distogram.dense(),
-            "bin_edges": bins.DISTANCE_EDGES,
-            "near_pairs": distogram.pairs,
-            "omega": distogram.omega,
-            "theta": distogram.theta,
-            "phi": distogram.phi,
-            "torsions": distogram.torsions,
-            "dihedral_edges": bins.DIHEDRAL_EDGES,
-            "angle_edges": bins.ANGLE_EDGES,
-            "torsion_edges": bins.TORSION_EDGES,
-        }
-    if profile:
-        arrays |= {
-            "profile": profile.frequencies,
-            "alphabet": LETTERS[:STATES],
-            "conservation": profile.conservation,
-        }
-    if elements:
-        arrays |= {f"element_{name}": array for name, array in vars(elements).items()}
-    is_long = distogram and len(contacts.sequence) >= _SHORTEST_COMPRESSED
-    (np.savez_compressed if is_long else np.savez)(path, **arrays)
+    for row, contact in zip(rows, listed, strict=True):
+        yield row + cells[contact.i - 1] + cells[contact.j - 1]

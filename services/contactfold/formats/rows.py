@@ -35,6 +35,7 @@ class Piece(NamedTuple):
     name: str
     text: str
     line: int
+    description: str = ""
 
 
 def detect_layout(source: Source) -> Layout:
@@ -61,20 +62,20 @@ def without_spacing(line: str) -> str:
 
 
 def _fasta(source: Source) -> Iterator[Piece]:
-    row, name, start, size = -1, "", 0, 0
+    row, name, description, start, size = -1, "", "", 0, 0
     parts: list[str] = []
     for number, line in source.lines():
         if line[0] == ">":
             if row >= 0:
-                yield Piece(row, 0, name, "".join(parts), start)
-            name = "".join(line[1:].split(maxsplit=1)[:1])
+                yield Piece(row, 0, name, "".join(parts), start, description)
+            name, description, *_ = *line[1:].split(maxsplit=1), "", ""
             row, start, parts, size = row + 1, number, [], 0
         elif not line.startswith(_COMMENT_MARKS):
             parts.append(without_spacing(line))
             size += len(line)
             if size > limits.MAX_LINE_CHARACTERS:
                 raise source.error(start, "far too long a record to be a protein")
-    yield Piece(row, 0, name, "".join(parts), start)
+    yield Piece(row, 0, name, "".join(parts), start, description)
 
 
 def _flat(source: Source) -> Iterator[Piece]:

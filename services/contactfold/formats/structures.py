@@ -14,6 +14,7 @@ from contactfold.protein.structure import Structure
 STRUCTURE_SUFFIXES = (".pdb", ".ent", ".cif", ".mmcif")
 _MMCIF = re.compile(r"^\s*data_", re.MULTILINE | re.IGNORECASE)
 _CONTROL_CODE = re.compile(r"[\x01-\x08\x0e-\x19\x1b]")
+_FARTHEST = 1_000_000
 # Names that force fields give to protonation states.
 _FORCE_FIELD_NAMES = {
     "H": ("HID", "HIE", "HIP", "HSD", "HSE", "HSP"),
@@ -58,18 +59,25 @@ def read_models(source: Source, most: int | None = None) -> list[list[Structure]
     if not models or not all(models):
         cause = "no amino acid with a CA atom; expected a protein's PDB or mmCIF file"
         raise source.unreadable(None, text[:200], cause)
+    if any((np.abs(one.atoms) > _FARTHEST).any() for model in models for one in model):
+        raise source.error(
+            None, f"damaged: an atom is over {_FARTHEST:,} angstroms out"
+        )
     return models
 
 
 def _chain(chain: gemmi.Chain) -> Structure:
     residues = [residue for residue in chain.first_conformer() if _letter(residue)]
-    atoms = np.full((len(residues), len(ATOM_NAMES), 3), np.nan, np.float32)
+    atoms = np.full((len(residues), len(ATOM_NAMES), 3), np.nan)
     for row, residue in zip(atoms, residues, strict=True):
         for place, name in enumerate(ATOM_NAMES):
             if atom := residue.find_atom(name, "*"):
                 row[place] = atom.pos.tolist()
     numbers = np.array([residue.seqid.num or 0 for residue in residues], np.int64)
-    return Structure(chain.name, "".join(map(_letter, residues)), numbers, atoms)
+    atoms = atoms.clip(-2 * _FARTHEST, 2 * _FARTHEST).astype(np.float32)
+    b_factors = (residue.find_atom("CA", "*").b_iso for residue in residues)
+    sequence = "".join(map(_letter, residues))
+    return Structure(chain.name, sequence, numbers, atoms, (*b_factors,))
 
 
 def _letter(residue: gemmi.Residue) -> str:

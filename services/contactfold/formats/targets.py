@@ -5,18 +5,20 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
 from contactfold.errors import InputError
-from contactfold.formats.alignments import read_alignment
+from contactfold.formats.alignments import AlignmentFile, read_alignment
+from contactfold.formats.pairing import Taxa, check_can_pair, paired
 from contactfold.formats.rows import Layout, Piece, detect_layout, read_pieces
-from contactfold.formats.sequences import GAP_MARKS, clean_query, parse_sequence
+from contactfold.formats.sequences import GAP_MARKS, Query, clean_query, parse_sequence
 from contactfold.formats.source import Source, split_name
 from contactfold.protein.alignment import Alignment
 from contactfold.protein.alphabet import encode
+from contactfold.protein.chains import Chains
 from contactfold.protein.target import Target
 
 _FASTA_SUFFIXES = frozenset({".fasta", ".fa", ".faa", ".fas", ".fsa", ".seq", ".pep"})
@@ -42,8 +44,8 @@ _GAP = re.compile(f"[{GAP_MARKS}]")
 _UNSAFE_IN_NAME = re.compile(r"[^\w.+-]+")
 _MAX_NAME_BYTES = 120
 
-Query = tuple[str, list[str]]
-"""A clean sequence and its warnings."""
+SUMMARY_FILE = "summary.csv"
+"""A batch's own, beside its targets' folders."""
 
 
 @dataclass(frozen=True)
@@ -52,34 +54,66 @@ class PendingTarget:
 
     Attributes:
         query: Reads the sequence, if one was given apart from the alignment.
-        source: The alignment, if there is one.
+        sources: The alignment, if there is one; or one for each chain.
+        taxa: For pairing those, where their headers do not say.
+        record: What the input called it, before the name was made safe.
     """
 
     name: str
     query: Callable[[], Query] | None = None
-    source: Source | None = None
+    sources: tuple[Source, ...] = ()
+    taxa: Taxa = field(default_factory=dict)
+    record: str = ""
 
     def load(self, *, use_alignment: bool = True) -> Target:
         """Read the files. Without `use_alignment`, keep only the query."""
-        sequence, warnings = self.query() if self.query else ("", [])
-        if self.source is None or (sequence and not use_alignment):
-            return Target(self.name, Alignment(encode(sequence)[None]), 0, (*warnings,))
-        file = read_alignment(self.source, sequence or None)
-        warnings = warnings or [*file.warnings]
-        if len(file.chain_lengths) > 1:
-            lengths = " + ".join(map(str, file.chain_lengths))
-            warnings.append(f"chains of {lengths} residues are treated as one chain")
+        query = self.query() if self.query else None
+        if query and not (self.sources and use_alignment):
+            alone = Alignment(encode(query.sequence)[None])
+            return Target(self.name, alone, 0, (*query.warnings,), chains=query.chains)
+        file = self._alignment(query)
+        chains = _agreed(query.chains, file.chains) if query else file.chains
+        warnings = (*query.warnings,) if query and query.warnings else file.warnings
         if not use_alignment:
-            query = Alignment(file.alignment.rows[:1].copy())
-            return Target(self.name, query, 0, (*warnings,))
-        return Target(self.name, file.alignment, file.insertions, (*warnings,))
+            alone = Alignment(file.alignment.rows[:1].copy())
+            return Target(self.name, alone, 0, warnings, chains=chains)
+        return Target(
+            self.name, file.alignment, file.insertions, warnings, chains=chains
+        )
+
+    def _alignment(self, query: Query | None) -> AlignmentFile:
+        if len(self.sources) == 1:
+            return read_alignment(self.sources[0], query.sequence if query else None)
+        if query and len(query.chains) != len(self.sources):
+            raise InputError(
+                f"msa: there are {len(self.sources)} alignments, so the query needs as "
+                "many chains, joined by :"
+            )
+        wanted: Sequence[str | None] = [None] * len(self.sources)
+        if query:
+            wanted = [
+                query.sequence[s] for s in query.chains.spans(len(query.sequence))
+            ]
+        parts = [
+            (source, read_alignment(source, sequence))
+            for source, sequence in zip(self.sources, wanted, strict=True)
+        ]
+        check_can_pair(parts, self.taxa)
+        return paired(parts, self.taxa)
+
+
+def _agreed(own: Chains, aligned: Chains) -> Chains:
+    """Take from the alignment what the query does not say."""
+    if own.breaks and aligned.breaks and own.breaks != aligned.breaks:
+        raise InputError("msa: its chains are of other lengths than the query's")
+    return max(own, aligned, key=lambda one: (len(one), bool(one.firsts)))
 
 
 class DistinctNames:
     """Hands out safe names, numbering any that would share a folder."""
 
     def __init__(self) -> None:
-        self._taken: set[str] = set()  # Folded, since some file systems ignore case.
+        self._taken = {SUMMARY_FILE}  # Folded, since some file systems ignore case.
         self._copies: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
 
     def claim(self, wanted: str) -> str:
@@ -93,20 +127,25 @@ class DistinctNames:
 
 
 def find_targets(
-    inputs: Sequence[str | os.PathLike[str]], msa: Source | None = None
+    inputs: Sequence[str | os.PathLike[str]],
+    msa: Sequence[Source] = (),
+    taxa: Taxa | None = None,
 ) -> list[PendingTarget]:
     """List the targets of `inputs`, under names that are safe and distinct."""
     targets = [target for given in inputs for target in _guarded(given)]
     if msa and targets:
-        if any(target.source for target in targets):
+        if any(target.sources for target in targets):
             raise InputError("msa: the input already has an alignment; give only one")
-        targets = [replace(target, source=msa) for target in targets]
+        targets = [replace(target, sources=(*msa,)) for target in targets]
     elif msa:
-        targets = [PendingTarget(msa.stem, source=msa)]
+        targets = [PendingTarget("_".join(one.stem for one in msa), sources=(*msa,))]
     if not targets:
         raise InputError("no input: give a file, a folder or a sequence")
     names = DistinctNames()
-    return [replace(target, name=names.claim(target.name)) for target in targets]
+    return [
+        replace(one, name=names.claim(one.name), taxa=taxa or {}, record=one.name)
+        for one in targets
+    ]
 
 
 def safe_name(name: str, most_bytes: int = _MAX_NAME_BYTES) -> str:
@@ -119,7 +158,7 @@ def _targets_in_file(source: Source) -> list[PendingTarget]:
     """Return one target for an alignment, or one for each record of a list."""
     layout = detect_layout(source)
     if _is_alignment(source, layout):
-        return [PendingTarget(source.stem, source=source)]
+        return [PendingTarget(source.stem, sources=(source,))]
     pieces = list(read_pieces(source, layout))
     if layout is Layout.FLAT:
         pieces = [pieces[0]._replace(name="")]
@@ -184,11 +223,9 @@ def _targets_in_folder(folder: Path) -> list[PendingTarget]:
 def _targets_of_stem(stem: str, paths: list[Path]) -> list[PendingTarget]:
     found = [target for path in paths for target in _targets_in_file(Source.open(path))]
     queries = [target.query for target in found if target.query]
-    sources = [target.source for target in found if target.source]
+    sources = [source for target in found for source in target.sources]
     if len(queries) <= 1 and len(sources) <= 1:
-        return [
-            PendingTarget(stem, next(iter(queries), None), next(iter(sources), None))
-        ]
+        return [PendingTarget(stem, next(iter(queries), None), (*sources,))]
     if len(paths) == 1:
         return found
     raise InputError(

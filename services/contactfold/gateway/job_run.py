@@ -24,14 +24,10 @@ from contactfold.rpc.allowance import InputPool
 from contactfold.rpc.calls import Call, serving
 from contactfold.rpc.codecs import CODECS
 from contactfold.rpc.messages import from_options, to_options
-from contactfold.rpc.predictions import (
-    WHOLE,
-    decode_target,
-    encode_prediction,
-    encode_target,
-)
+from contactfold.rpc.predictions import WHOLE, encode_prediction
 from contactfold.rpc.retry import retrying
 from contactfold.rpc.statuses import public_message
+from contactfold.rpc.targets import decode_target, encode_target
 from contactfold.v1.gateway_pb2 import GetJobResultResponse, SubmitJobRequest
 
 _log = logging.getLogger(__name__)

@@ -1,7 +1,8 @@
 """The gateway's gRPC methods."""
 
+import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -10,13 +11,20 @@ import grpc
 
 from contactfold.alignment.stage import AlignmentRequest
 from contactfold.errors import InputError, PreconditionError, UnavailableError
+from contactfold.formats.mutants import parse_mutants
 from contactfold.formats.sequences import parse_sequence
+from contactfold.formats.source import Source
+from contactfold.formats.targets import safe_name
 from contactfold.gateway.job_run import stored_request
 from contactfold.gateway.routing import Direct
 from contactfold.gateway.scheduler import Scheduler
 from contactfold.gateway.store import RESULT, JobRow
-from contactfold.options import JobState, Settings, check_range
+from contactfold.options import Format, JobState, Settings, check_range, choose_formats
 from contactfold.pipeline import recipes
+from contactfold.pipeline.effect_files import effect_files
+from contactfold.pipeline.exports import check_formats
+from contactfold.pipeline.loading import prediction_from
+from contactfold.pipeline.mutation_recipes import scan
 from contactfold.pipeline.stages import ALIGNMENT, Runner
 from contactfold.protein.target import Target
 from contactfold.rpc import predictions
@@ -24,8 +32,11 @@ from contactfold.rpc.allowance import Allowance, InputPool
 from contactfold.rpc.arrays import CHUNK_BYTES
 from contactfold.rpc.calls import this_call
 from contactfold.rpc.codecs import CODECS
+from contactfold.rpc.effects import encode_effects
+from contactfold.rpc.exported import file_parts, files_in_view, memory_for_files
 from contactfold.rpc.messages import from_options, from_search
 from contactfold.rpc.streaming import with_progress
+from contactfold.rpc.targets import decode_target
 from contactfold.v1 import gateway_pb2 as pb
 from contactfold.v1.common_pb2 import Progress
 from contactfold.v1.gateway_pb2_grpc import GatewayServiceServicer
@@ -53,15 +64,66 @@ class Gateway(GatewayServiceServicer):
         predictions.check_view(head.view)
         with self.inputs.allowance() as allowance:
             target, settings = _read(head, requests, allowance)
+            formats = choose_formats(head.view.formats)
+            check_formats(formats, settings, len(target.sequence))
+            settings = replace(
+                settings, potts=settings.potts or Format.POTTS in formats
+            )
+            native = predictions.native_in(head.view, allowance)
+            allowance.claim(memory_for_files(head.view, len(target.sequence)))
             work = partial(recipes.predict, target, settings, Direct(self.runner))
             prediction = yield from with_progress(work, pb.PredictResponse, context)
-        for part in predictions.encode_prediction(prediction, head.view):
-            yield pb.PredictResponse(**part)
+            predictions.evaluate(prediction, native)
+            for part in predictions.encode_prediction(prediction, head.view):
+                yield pb.PredictResponse(**part)
+
+    def ScanMutations(
+        self, requests: Iterator[pb.ScanMutationsRequest], context: Context
+    ) -> Iterator[pb.ScanMutationsResponse]:
+        head = next(requests, pb.ScanMutationsRequest())
+        with self.inputs.allowance() as allowance:
+            target = decode_target(
+                (one.input for one in chain([head], requests)), allowance
+            )
+            chosen = parse_mutants(head.mutants, target.sequence, target.chains)
+            work = partial(
+                scan, target, from_options(head.options), Direct(self.runner)
+            )
+            effects = yield from with_progress(work, pb.ScanMutationsResponse, context)
+        files = file_parts(effect_files(effects) if head.files else {})
+        for part in chain(
+            encode_effects(effects, chosen, as_arrays=head.arrays), files
+        ):
+            yield pb.ScanMutationsResponse(**part)
+
+    def ConvertContacts(
+        self, requests: Iterator[pb.ConvertContactsRequest], context: Context
+    ) -> Iterator[pb.ConvertContactsResponse]:
+        head, content = next(requests, pb.ConvertContactsRequest()), io.BytesIO()
+        predictions.check_view(head.view)
+        query = parse_sequence(head.sequence) if head.sequence else None
+        with self.inputs.allowance("file") as allowance:
+            for request in chain([head], requests):
+                allowance.reserve(len(request.file.data))
+                content.write(request.file.data)
+            source = Source(
+                safe_name(head.file.name), content.getvalue(), allowance.limit
+            )
+            with allowance.expanding(content.tell()):
+                prediction = prediction_from(source.stem, source, query)
+            predictions.evaluate(
+                prediction, predictions.native_in(head.view, allowance)
+            )
+            allowance.claim(memory_for_files(head.view, len(prediction.sequence)))
+            for part in file_parts(files_in_view(prediction, head.view)):
+                yield pb.ConvertContactsResponse(**part)
 
     def FindHomologues(
         self, request: pb.FindHomologuesRequest, context: Context
     ) -> Iterator[pb.FindHomologuesResponse]:
-        sequence, _ = parse_sequence(request.sequence)
+        sequence, _, chains = parse_sequence(request.sequence)
+        if chains.breaks:
+            raise InputError("sequence: give one chain at a time")
         asked = AlignmentRequest(sequence, from_search("search", request.search))
         work = partial(self.runner.run, ALIGNMENT, asked)
         hits = yield from with_progress(work, pb.FindHomologuesResponse, context)
@@ -145,6 +207,10 @@ class Gateway(GatewayServiceServicer):
             allowance.claim(3 * CHUNK_BYTES * store.messages(job.id, RESULT))
             stored = store.read(job.id, RESULT, pb.GetJobResultResponse)
             prediction = predictions.decode_prediction(stored)
+            predictions.evaluate(
+                prediction, predictions.native_in(request.view, allowance)
+            )
+            allowance.claim(memory_for_files(request.view, len(prediction.sequence)))
             for part in predictions.encode_prediction(prediction, request.view):
                 yield pb.GetJobResultResponse(**part)
 
@@ -157,7 +223,7 @@ def _read(
 ) -> tuple[Target, Settings]:
     settings = from_options(head.options)
     inputs = (request.input for request in chain([head], rest))
-    target = predictions.decode_target(inputs, allowance)
+    target = decode_target(inputs, allowance)
     recipes.check(target, settings)
     return target, settings
 

@@ -12,7 +12,9 @@ from contactfold.language_model.checkpoints import Checkpoint
 from contactfold.language_model.linear import Linear
 
 _START, _END = 0, 2
-_TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", 4)}
+MASK = "?"
+TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", 4)}
+TOKENS[MASK] = 32
 # Training masked 12% of the tokens and zeroed their embeddings; this makes up for it.
 _EMBEDDING_SCALE = 0.88
 _ROTARY_BASE = 10_000.0
@@ -46,14 +48,26 @@ class Esm2:
         return self.tensors["contact.bias"]
 
     def embed(
-        self, sequences: Sequence[str], on_attention: AttentionListener | None
+        self,
+        sequences: Sequence[str],
+        on_attention: AttentionListener | None,
+        positions: Tensor | None = None,
     ) -> Tensor:
-        """Return last embeddings, all of one length: [sequences, L, width]."""
+        """Return last embeddings, all of one length: [sequences, L, width].
+
+        A sequence may hold `MASK`. `positions` is int64 [L], for chains set apart.
+        """
         tokens = torch.tensor(
-            [[_START, *map(_TOKENS.get, one), _END] for one in sequences]
+            [[_START, *map(TOKENS.get, one), _END] for one in sequences]
         )
-        stream = self.tensors["embedding.weight"][tokens.flatten()] * _EMBEDDING_SCALE
-        rotation = self._rotation(tokens.shape[1]).to(stream.device)
+        table, is_shown = self.tensors["embedding.weight"], tokens != TOKENS[MASK]
+        scale = _EMBEDDING_SCALE * is_shown / is_shown.float().mean(1, keepdim=True)
+        stream = table[tokens.flatten()] * scale.view(-1, 1).to(table.device)
+        inner = (
+            torch.arange(len(sequences[0])) if positions is None else positions.cpu()
+        )
+        places = torch.cat([inner[:1], inner + 1, inner[-1:] + 2])
+        rotation = self._rotation(places).to(stream.device)
         for layer in progress.track("language model", range(self.checkpoint.layers)):
             mixed, attention = self._attend(layer, stream, rotation)
             if on_attention:
@@ -62,12 +76,12 @@ class Esm2:
             stream += self._feed_forward(layer, stream)
         return self._normalise("final_norm", stream).view(*tokens.shape, -1)[:, 1:-1]
 
-    def _rotation(self, tokens: int) -> Tensor:
+    def _rotation(self, places: Tensor) -> Tensor:
         """Return rotary positions as complex64 [tokens, 1, head width / 2]."""
         pairs = self.checkpoint.width // self.checkpoint.heads // 2
         # The published weights hold these rounded to 16 bits.
         frequencies = (_ROTARY_BASE ** (-torch.arange(pairs) / pairs)).half().float()
-        angles = torch.arange(tokens)[:, None, None] * frequencies
+        angles = places[:, None, None] * frequencies
         return torch.polar(torch.ones_like(angles), angles)
 
     def _attend(

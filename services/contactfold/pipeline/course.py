@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from contactfold.pipeline.backlog import owing
 from contactfold.pipeline.stages import Request, Result, Runner, Stage
 from contactfold.threads import as_room_allows
 
@@ -26,15 +27,21 @@ class Course:
 
     def run(self, stage: Stage[Request, Result], request: Request) -> Result:
         """Return the result of one request."""
-        with self._timed(stage):
+        with self._timed(stage), owing(stage.service, 1):
             return self._noted(stage, self.runner.run(stage, request))
 
     def run_all(
         self, stage: Stage[Request, Result], requests: Sequence[Request]
     ) -> list[Result]:
         """Spread shards over the cores or workers that there are at each moment."""
-        work, width = partial(self.runner.run, stage), partial(self.width, stage)
-        with self._timed(stage):
+        with self._timed(stage), owing(stage.service, len(requests)) as settle:
+
+            def work(request: Request) -> Result:
+                result = self.runner.run(stage, request)
+                settle()
+                return result
+
+            width = partial(self.width, stage)
             results = as_room_allows(stage.name, work, requests, width)
         return [self._noted(stage, result) for result in results]
 

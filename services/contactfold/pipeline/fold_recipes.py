@@ -128,4 +128,4 @@ def _from_distogram(
         prediction.models = result.models
         if rounds:
             score = reranked(first, result.consensus)
-            prediction.contacts = ContactMap(target.sequence, score)
+            prediction.contacts = replace(prediction.contacts, score=score)

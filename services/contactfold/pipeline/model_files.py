@@ -18,8 +18,12 @@ MODEL_FILE, RANKING_FILE = "model.pdb", "models.csv"
 _OUR_MODEL = re.compile(r"model(_\d+)?\.(pdb|cif)")
 
 
-def write_models(sequence: str, models: Models, folder: Path) -> None:
-    """Write `model.pdb`, `model_2.pdb` and so on, as mmCIF too, and their ranking."""
+def write_models(sequence: str, models: Models, folder: Path) -> list[str]:
+    """Write `model.pdb`, `model_2.pdb` and so on, as mmCIF too, and their ranking.
+
+    Returns:
+        The files' names.
+    """
     earlier, rows = _listed(folder), ["file,rank,estimated_tm,mean_confidence,energy"]
     for place, confidence in enumerate(models.confidence):
         stem, expected = (
@@ -36,6 +40,7 @@ def write_models(sequence: str, models: Models, folder: Path) -> None:
         path.unlink(missing_ok=True)
     with whole_file(folder / RANKING_FILE) as scratch:
         scratch.write_bytes("\n".join([*rows, ""]).encode())
+    return [RANKING_FILE, *sorted(path.name for path in _listed(folder))]
 
 
 def model_texts(sequence: str, models: Models, place: int) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The result of a recipe."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,11 @@ from contactfold.options import Method, Settings
 from contactfold.pipeline.ensemble import Ensemble
 from contactfold.pipeline.stages import CLASSIFICATION
 from contactfold.protein.alignment import Profile
-from contactfold.protein.contacts import Contact, ContactMap
+from contactfold.protein.contacts import Contact, ContactMap, ranges, rank
 from contactfold.protein.distogram import Distogram
 from contactfold.protein.elements import Elements
 from contactfold.protein.models import Models
+from contactfold.protein.potts import Potts
 from contactfold.protein.target import Target
 from contactfold.report.picture import draw_map
 
@@ -26,11 +27,13 @@ class Prediction:
     Attributes:
         depth: The rows of the alignment; 1 for a bare sequence.
         insertions: Its residues that fell outside the query's columns.
+        paired_rows: In a complex, those that hold two chains or more.
         distogram: Distances and angles, from `fusion`.
         profile: Neff, frequencies and conservation, if there were homologues.
         ensemble: The decoys behind `counting` and `epcmap`.
         elements: The coarse map and the strand pairings, from `cmappro`.
         models: If the protein was folded.
+        potts: If the format of that name was asked for.
         contacts_given: Whether `contacts` are the user's, and no method ran.
         evaluation: The comparison with a native, if one was given.
         seconds: The time of each stage.
@@ -52,6 +55,8 @@ class Prediction:
     seconds: dict[str, float] = field(default_factory=dict)
     runtime: dict[str, dict[str, str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    paired_rows: int = 0
+    potts: Potts | None = None
 
     @classmethod
     def of(
@@ -61,10 +66,11 @@ class Prediction:
         return cls(
             target.name,
             settings,
-            contacts,
+            replace(contacts, chains=target.chains),
             target.alignment.depth,
             target.insertions,
             warnings=[*target.warnings],
+            paired_rows=target.paired_rows,
         )
 
     @property
@@ -104,9 +110,31 @@ class Prediction:
         """The effective number of sequences."""
         return self.profile.neff if self.profile else 1.0
 
+    @property
+    def expected_precision(self) -> float | None:
+        """The mean probability of the best L long-range pairs, if it is known."""
+        if not self.is_probability:
+            return None
+        length = len(self.sequence)
+        far = ranges(length, self.contacts.chains)["long"]
+        best = self.score[rank(self.score, far, length)]
+        return round(float(best.mean()), 3) if len(best) else None
+
     def top(self, count: int | None = None) -> list[Contact]:
-        """Return the best `count` pairs (5L if None) at separation 6 or more."""
+        """Return the best `count` pairs (5L if None): see `ContactMap.top`."""
         return self.contacts.top(count)
+
+    def interface(self, count: int | None = None) -> list[Contact]:
+        """Return the best `count` pairs (L if None) between a complex's chains."""
+        return self.contacts.interface(count)
+
+    def html(self, top: int | None = None) -> str:
+        """Return the report: one page that needs no network."""
+        from contactfold.report.page import render
+
+        return render(
+            self, top, self.ensemble.decoys.atoms[0] if self.ensemble else None
+        )
 
     def png(self) -> bytes:
         """Draw the map, against the native if there is one."""

@@ -1,6 +1,6 @@
 """From a target to a prediction."""
 
-from collections.abc import Callable
+from functools import partial
 
 from contactfold import limits
 from contactfold.alignment.stage import AlignmentRequest
@@ -10,7 +10,7 @@ from contactfold.classification.windows import WINDOW, reach
 from contactfold.coevolution.stage import CoevolutionRequest
 from contactfold.errors import InputError
 from contactfold.options import Method, Search, Settings
-from contactfold.pipeline import decoy_recipes, fold_recipes
+from contactfold.pipeline import complex_recipes, decoy_recipes, fold_recipes
 from contactfold.pipeline.course import Course
 from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
@@ -31,10 +31,14 @@ def check(target: Target, settings: Settings) -> None:
     method = settings.method
     if method.needs_homologues:
         CoevolutionRequest(target.alignment, method, settings.seed)
+    if target.chains.breaks:
+        complex_recipes.check(target, settings)
+    if settings.potts:
+        limits.check_dense("potts", len(target.sequence))
     if method is Method.CMAPPRO:
         check_length(target.sequence)
     if not settings.search:
-        _check_depth(target, method, "give one, or search a database")
+        _check_depth(target, settings, "give one, or search a database")
     _check_decoys_and_models(target, settings)
     if target.profile and not (method.reads_profile or target.contacts):
         raise InputError(f"method: {method} reads an alignment, and not a profile")
@@ -48,8 +52,8 @@ def predict(target: Target, settings: Settings, runner: Runner) -> Prediction:
     course = Course(runner)
     if settings.search:
         target = align(target, settings.search, course).target
-        _check_depth(target, settings.method, "the search found none")
-    recipe: Callable[[Target, Settings, Course], Prediction] = {
+        _check_depth(target, settings, "the search found none")
+    recipe: complex_recipes.Recipe = {
         Method.FUSION: _fusion,
         Method.CMAPPRO: _cmappro,
         Method.COUNTING: decoy_recipes.counting,
@@ -57,7 +61,14 @@ def predict(target: Target, settings: Settings, runner: Runner) -> Prediction:
     }.get(settings.method, _coevolution)
     if target.contacts:
         recipe = fold_recipes.given
+    elif target.chains.breaks:
+        recipe = partial(complex_recipes.by_parts, recipe)
     prediction = recipe(target, settings, course)
+    if settings.potts and not prediction.potts:
+        request = CoevolutionRequest(
+            target.alignment, Method.GREMLIN, settings.seed, potts=True
+        )
+        prediction.potts = course.run(COEVOLUTION, request).potts
     if settings.folding:
         fold_recipes.fold(prediction, target, settings.folding, course)
     prediction.seconds, prediction.runtime = course.seconds, course.runtime
@@ -69,8 +80,10 @@ def predict(target: Target, settings: Settings, runner: Runner) -> Prediction:
 
 
 def align(target: Target, search: Search, runner: Runner) -> Homologues:
-    """Find the homologues of a target's query."""
-    hits = runner.run(ALIGNMENT, AlignmentRequest(target.sequence, search))
+    """Find the homologues of a target's query; in a complex, pair its chains'."""
+    hits = [
+        runner.run(ALIGNMENT, AlignmentRequest(one, search)) for one in target.parts
+    ]
     return Homologues.of(target, search, hits)
 
 
@@ -94,7 +107,10 @@ def _check_decoys_and_models(target: Target, settings: Settings) -> None:
         raise InputError(f"method: {method} uses no decoys; counting and epcmap do")
 
 
-def _check_depth(target: Target, method: Method, remedy: str) -> None:
+def _check_depth(target: Target, settings: Settings, remedy: str) -> None:
+    method = settings.method
+    if settings.potts and target.alignment.depth == 1:
+        raise InputError(f"format: potts needs an alignment of homologues; {remedy}")
     if method.needs_homologues and target.alignment.depth == 1:
         raise InputError(
             f"method: {method} needs an alignment of homologues, and {target.name} "
@@ -105,7 +121,9 @@ def _check_depth(target: Target, method: Method, remedy: str) -> None:
 def _fusion(target: Target, settings: Settings, runner: Runner) -> Prediction:
     alignment = target.alignment
     few = diverse_rows(alignment, limits.MAX_FUSED_ROWS, settings.seed)
-    result = runner.run(CLASSIFICATION, ClassificationRequest(few, settings.model))
+    result = runner.run(
+        CLASSIFICATION, ClassificationRequest(few, settings.model, target.chains.breaks)
+    )
     prediction = Prediction.of(
         target, settings, ContactMap(target.sequence, result.score)
     )
@@ -140,13 +158,19 @@ def _cmappro(target: Target, settings: Settings, course: Course) -> Prediction:
 
 
 def _coevolution(target: Target, settings: Settings, runner: Runner) -> Prediction:
-    request = CoevolutionRequest(target.alignment, settings.method, settings.seed)
+    request = CoevolutionRequest(
+        target.alignment,
+        settings.method,
+        settings.seed,
+        target.chains.breaks,
+        potts=settings.potts and settings.method is Method.GREMLIN,
+    )
     result = runner.run(COEVOLUTION, request)
     assert result.score is not None
     prediction = Prediction.of(
         target, settings, ContactMap(target.sequence, result.score)
     )
-    prediction.profile = result.profile
+    prediction.profile, prediction.potts = result.profile, result.potts
     if result.profile.neff < len(target.sequence):
         prediction.warnings.append(
             f"Neff is {result.profile.neff:.1f}, less than the length: too few "

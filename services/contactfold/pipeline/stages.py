@@ -6,6 +6,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from contactfold.alignment import stage as alignment
 from contactfold.classification import stage as fusion
+from contactfold.classification import substitutions
 from contactfold.classification.cmappro import stage as cmappro
 from contactfold.classification.epcmap import stage as svm
 from contactfold.classification.local import stage as local
@@ -55,6 +56,12 @@ CLASSIFICATION = _stage(Service.CLASSIFICATION, fusion, fusion.classify)
 LOCAL = _stage(Service.CLASSIFICATION, local, local.predict_local, "local")
 SVM = _stage(Service.CLASSIFICATION, svm, svm.judge, "svm")
 CMAPPRO = _stage(Service.CLASSIFICATION, cmappro, cmappro.predict_cmappro, "cmappro")
+SUBSTITUTIONS = _stage(
+    Service.CLASSIFICATION,
+    substitutions,
+    substitutions.score_substitutions,
+    "substitutions",
+)
 DECOYS = _stage(Service.DECOYS, decoys, decoys.assemble, is_sharded=True)
 RESCORING = _stage(Service.DECOYS, decoys, decoys.rescore, "rescoring")
 FEATURIZATION = _stage(Service.FEATURIZATION, featurization, featurization.featurize)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from contactfold.protein.chains import ONE_CHAIN, Chains
 from contactfold.protein.checks import check_array
 
 MIN_SEPARATION = 6
@@ -16,6 +17,8 @@ SEPARATIONS: dict[str, tuple[int, int | None]] = {
     "long": (24, None),
 }
 """The least and greatest j - i of each range."""
+BETWEEN = "between"
+"""The range of pairs that are in two chains."""
 PAIRS_PER_RESIDUE = 5
 """A contact list holds this many times L pairs unless told otherwise."""
 
@@ -43,6 +46,7 @@ class ContactMap:
 
     sequence: str
     score: NDArray[np.float32]
+    chains: Chains = ONE_CHAIN
 
     def check(self, length: int) -> None:
         """Refuse scores that do not fit a query of `length` residues."""
@@ -51,11 +55,26 @@ class ContactMap:
             "contacts.score", known, np.float32, (length, length), (-np.inf, np.inf)
         )
 
-    def top(self, count: int | None = None) -> list[Contact]:
-        """Return the best `count` pairs (5L if None) at separation 6 or more."""
+    def listable(self) -> NDArray[np.bool_]:
+        """Return [L, L], true where i < j are 6 or more apart, or in two chains."""
         length = len(self.sequence)
-        count = PAIRS_PER_RESIDUE * length if count is None else count
-        rows, columns = rank(self.score, pairs_in_range(length, MIN_SEPARATION), count)
+        return pairs_in_range(length, MIN_SEPARATION) | self.chains.between(length)
+
+    def top(self, count: int | None = None) -> list[Contact]:
+        """Return the best `count` pairs (5L if None) that are `listable`."""
+        usual = PAIRS_PER_RESIDUE * len(self.sequence)
+        return self.best_of(self.listable(), usual if count is None else count)
+
+    def interface(self, count: int | None = None) -> list[Contact]:
+        """Return the best `count` pairs (L if None) between chains."""
+        length = len(self.sequence)
+        return self.best_of(
+            self.chains.between(length), length if count is None else count
+        )
+
+    def best_of(self, allowed: NDArray[np.bool_], count: int) -> list[Contact]:
+        """Return the best `count` pairs of those that a mask [L, L] allows."""
+        rows, columns = rank(self.score, allowed, count)
         scores = self.score[rows, columns].tolist()
         return [
             Contact(i + 1, j + 1, self.sequence[i], self.sequence[j], j - i, score)
@@ -69,6 +88,16 @@ def pairs_in_range(
     """Return [L, L], true where `least` ≤ j - i ≤ `most`."""
     within = np.tri(length, k=length if most is None else most, dtype=bool)
     return np.triu(within, least)
+
+
+def ranges(length: int, chains: Chains) -> dict[str, NDArray[np.bool_]]:
+    """Return such a mask for each of `SEPARATIONS` and, in a complex, for `BETWEEN`."""
+    between = chains.between(length)
+    masks = {
+        name: pairs_in_range(length, *bounds) & ~between
+        for name, bounds in SEPARATIONS.items()
+    }
+    return masks | {BETWEEN: between} if chains.breaks else masks
 
 
 def rank(

@@ -1,6 +1,6 @@
 """Predicted distributions of distances and angles, in trRosetta's bins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +76,18 @@ class Distogram:
             check_array(
                 f"distogram.{name}", getattr(self, name), np.float16, whole, SHARE
             )
+
+    def with_part(self, span: slice, part: "Distogram") -> "Distogram":
+        """Return a copy in which `part` speaks for the residues of `span`."""
+        outside = (self.pairs[:, 0] < span.start) | (self.pairs[:, 1] >= span.stop)
+        moved = replace(part, pairs=part.pairs + span.start)
+        arrays = {
+            name: np.concatenate([getattr(self, name)[outside], getattr(moved, name)])
+            for name in ("pairs", "distance", "omega", "theta", "phi")
+        }
+        torsions = self.torsions.copy()
+        torsions[span] = part.torsions
+        return Distogram(**arrays, torsions=torsions)
 
     def dense(self) -> Probabilities:
         """Return every pair's distance distribution: symmetric [L, L, 37].

@@ -15,9 +15,11 @@ class Structure:
         sequence: One letter for each residue; a modified one has its parent's.
         numbers: int64 [n]: the author's numbers, which may repeat or jump.
         atoms: float32 [n, 5, 3] in Å, as in `geometry`.
+        b_factors: Each residue's Cα's.
     """
 
     chain: str
     sequence: str
     numbers: NDArray[np.int64]
     atoms: NDArray[np.float32]
+    b_factors: tuple[float, ...] = ()

@@ -4,24 +4,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactfold.protein.contacts import (
-    MIN_SEPARATION,
     ContactMap,
-    pairs_in_range,
     rank,
 )
 from contactfold.protein.distogram import CONTACT_ANGSTROMS, CONTACT_DEFINITION
 
-_SHADES = 240
-_RAMP = [(255, 255, 255), (158, 202, 225), (49, 130, 189), (8, 37, 92)]
-# Palette entries after the ramp; told apart with any kind of colour blindness.
-_NATIVE, _UNRESOLVED, _RIGHT, _WRONG = range(_SHADES, _SHADES + 4)
-_COLOURS = [(185, 185, 185), (250, 243, 220), (0, 114, 178), (213, 94, 0)]
-_KEY = {
-    _RIGHT: "top L, right",
-    _WRONG: "top L, wrong",
-    _NATIVE: "native contact",
-    _UNRESOLVED: "unresolved",
+SHADES = 240
+KEY = {
+    "top L, right": (0, 114, 178),
+    "top L, wrong": (213, 94, 0),
+    "native contact": (185, 185, 185),
+    "unresolved": (250, 243, 220),
 }
+"""Palette entries after the ramp; told apart with any kind of colour blindness."""
+_RIGHT, _WRONG, _NATIVE, _UNRESOLVED = range(SHADES, SHADES + len(KEY))
+_RAMP = [(255, 255, 255), (158, 202, 225), (49, 130, 189), (8, 37, 92)]
 
 
 def draw_map(
@@ -31,20 +28,32 @@ def draw_map(
     is_probability: bool,
     distances: NDArray[np.float32] | None = None,
 ) -> bytes:
-    """Shade the scores; with true `distances` [L, L], mark hits below the diagonal."""
+    """Draw what `map_cells` returns, with its axes and its key."""
     from contactfold.report.sheet import Sheet
 
+    cells, darkest = map_cells(contacts, is_probability, distances)
+    sheet = Sheet(title, np.take(palette(), cells, axis=0), contacts.chains)
+    unit = "probability" if is_probability else "score"
+    sheet.scale(palette()[:SHADES], f"{darkest:.2g} {unit}")
+    if distances is not None:
+        sheet.key(KEY)
+    return sheet.png(f"Contact: {CONTACT_DEFINITION}")
+
+
+def map_cells(
+    contacts: ContactMap, is_probability: bool, distances: NDArray[np.float32] | None
+) -> tuple[NDArray[np.uint8], float]:
+    """Shade the scores; with true `distances` [L, L], mark hits below the diagonal.
+
+    Returns:
+        Each pair's entry of the `palette`, and the score of the darkest shade.
+    """
     darkest = 1.0 if is_probability else _full_shade(contacts)
-    levels = np.nan_to_num(contacts.score / darkest).clip(0, 1) * (_SHADES - 1)
+    levels = np.nan_to_num(contacts.score.clip(0, darkest) / darkest) * (SHADES - 1)
     cells = levels.round().astype(np.uint8)
     if distances is not None:
         cells = np.triu(cells) + np.tril(_verdicts(contacts, distances).T, -1)
-    sheet = Sheet(title, np.take(_palette(), cells, axis=0))
-    unit = "probability" if is_probability else "score"
-    sheet.scale(_palette()[:_SHADES], f"{darkest:.2g} {unit}")
-    if distances is not None:
-        sheet.key({meaning: _COLOURS[code - _SHADES] for code, meaning in _KEY.items()})
-    return sheet.png(f"Contact: {CONTACT_DEFINITION}")
+    return cells, darkest
 
 
 def _full_shade(contacts: ContactMap) -> float:
@@ -59,13 +68,14 @@ def _verdicts(
     length, touching = len(distances), distances < CONTACT_ANGSTROMS
     verdicts = touching * np.uint8(_NATIVE)
     verdicts[np.isnan(distances)] = _UNRESOLVED
-    allowed = pairs_in_range(length, MIN_SEPARATION) & ~np.isnan(distances)
+    allowed = contacts.listable() & ~np.isnan(distances)
     best = rank(contacts.score, allowed, length)
     verdicts[best] = np.where(touching[best], _RIGHT, _WRONG)
     return verdicts
 
 
-def _palette() -> NDArray[np.uint8]:
-    stops, shades = np.linspace(0, 1, len(_RAMP)), np.linspace(0, 1, _SHADES)
+def palette() -> NDArray[np.uint8]:
+    """Return [n, 3]: the ramp, and then the colours of `KEY`."""
+    stops, shades = np.linspace(0, 1, len(_RAMP)), np.linspace(0, 1, SHADES)
     ramp = [np.interp(shades, stops, channel) for channel in zip(*_RAMP, strict=True)]
-    return np.vstack([np.transpose(ramp), _COLOURS]).astype(np.uint8)
+    return np.vstack([np.transpose(ramp), [*KEY.values()]]).astype(np.uint8)

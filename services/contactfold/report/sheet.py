@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from contactfold.protein.chains import ONE_CHAIN, Chains
+
 Colour = tuple[int, int, int]
 
 _SIDE, _MARGIN, _FOOT = 720, 60, 120
@@ -19,7 +21,9 @@ _SCALE_SIZE, _KEY_START, _KEY_STEP = (120, 14), 260, 122
 class Sheet:
     """Starts from a title and the colour of each pair: uint8 [L, L, 3]."""
 
-    def __init__(self, title: str, cells: NDArray[np.uint8]) -> None:
+    def __init__(
+        self, title: str, cells: NDArray[np.uint8], chains: Chains = ONE_CHAIN
+    ) -> None:
         self._step = max(_SIDE // len(cells), 1)
         side = len(cells) * self._step
         near = _MARGIN
@@ -34,13 +38,17 @@ class Sheet:
             (near, near / 2), title, "black", ImageFont.load_default(20), "lm"
         )
         self._pen.rectangle((near - 1, near - 1, far, far), outline="black")
-        for position in _ticks(len(cells)):
-            place = self._place(position - 1)
+        for start in chains.breaks:
+            edge = near + start * self._step
+            self._pen.line((edge, near, edge, far), "black")
+            self._pen.line((near, edge, far, edge), "black")
+        for position, label in _ticks(len(cells), chains):
+            place = self._place(position)
             self._pen.line((place, far, place, far + 5), "black")
             self._pen.line((near - 6, place, near - 1, place), "black")
-            self._write(place, far + 16, str(position), "mm")
-            self._write(near - 10, place, str(position), "rm")
-        self._write((near + far) / 2, far + 38, "query position", "mm")
+            self._write(place, far + 16, label, "mm")
+            self._write(near - 10, place, label, "rm")
+        self._write((near + far) / 2, far + 38, "residue", "mm")
 
     def line(self, start: tuple[int, int], end: tuple[int, int]) -> None:
         """Join two cells, each a row and a column."""
@@ -77,6 +85,12 @@ class Sheet:
         self._pen.text((x, y), text, "black", self._font, anchor)
 
 
-def _ticks(length: int) -> list[int]:
-    step = next(s for s in (5, 10, 20, 50, 100, 200, 500, length) if length <= 12 * s)
-    return [1, *range(step, length + 1, step)]
+def _ticks(length: int, chains: Chains) -> list[tuple[int, str]]:
+    """Label round numbers, by their positions from 0."""
+    step = next(s for s in (5, 10, 20, 50, 100, 200, 500) if length <= 12 * s)
+    residues = zip(chains.names(length), chains.numbers(length).tolist(), strict=True)
+    return [
+        (position, f"{chain}/{number}" if chains.breaks else str(number))
+        for position, (chain, number) in enumerate(residues)
+        if number % step == 0 or (position == 0 and chains == ONE_CHAIN)
+    ]

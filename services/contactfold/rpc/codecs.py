@@ -12,6 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from contactfold.alignment.stage import AlignmentRequest, Hits
 from contactfold.classification.stage import Classification, ClassificationRequest
+from contactfold.classification.substitutions import SubstitutionRequest, Substitutions
 from contactfold.coevolution.stage import Coevolution, CoevolutionRequest
 from contactfold.errors import InputError
 from contactfold.options import Method, Settings
@@ -23,6 +24,7 @@ from contactfold.pipeline.stages import (
 )
 from contactfold.protein.alignment import Alignment, Profile, check_sequence
 from contactfold.protein.alphabet import encode
+from contactfold.protein.potts import Potts
 from contactfold.rpc import messages, records
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
 from contactfold.v1 import (
@@ -46,6 +48,11 @@ class Codec(ABC, Generic[Request, Result]):
     def service(self) -> str:
         """The service's full name."""
         return str(self.method.containing_service.full_name)
+
+    @property
+    def path(self) -> str:
+        """The method's name on the wire."""
+        return f"/{self.service}/{self.method.name}"
 
     @property
     def request_type(self) -> Any:
@@ -158,7 +165,9 @@ class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
         method = (
             messages.to_enum(request.method) if request.method else METHOD_UNSPECIFIED
         )
-        head = coevolution_pb2.CoevolveRequest(method=method, seed=request.seed)
+        head = coevolution_pb2.CoevolveRequest(
+            method=method, seed=request.seed, breaks=request.breaks, potts=request.potts
+        )
         return head, {"rows": request.alignment.rows}
 
     def _join_request(self, head: Any, arrays: Arrays) -> CoevolutionRequest:
@@ -166,18 +175,30 @@ class _CoevolutionCodec(Codec[CoevolutionRequest, Coevolution]):
             raise InputError("array: expected the chunks of an array named rows")
         method = messages.from_enum("method", head.method, Method.GREMLIN)
         alignment = Alignment.checked("array", arrays["rows"])
-        return CoevolutionRequest(alignment, method if head.method else None, head.seed)
+        return CoevolutionRequest(
+            alignment,
+            method if head.method else None,
+            head.seed,
+            (*head.breaks,),
+            head.potts,
+        )
 
     def _split_result(self, result: Coevolution) -> tuple[Message, Arrays]:
         summary = coevolution_pb2.CoevolutionSummary(
             runtime=Runtime(details=result.runtime), neff=result.profile.neff
         )
-        score = {} if result.score is None else {"score": result.score}
-        return summary, {"frequencies": result.profile.frequencies, **score}
+        arrays = records.split(result)[1]
+        return summary, {"frequencies": arrays.pop("profile.frequencies"), **arrays}
 
     def _join_result(self, summary: Any, arrays: Arrays) -> Coevolution:
         profile = Profile(summary.neff, arrays["frequencies"])
-        return Coevolution(profile, arrays.get("score"), dict(summary.runtime.details))
+        return Coevolution(
+            profile,
+            arrays.get("score"),
+            dict(summary.runtime.details),
+            arrays.get("effects"),
+            records.join_if_sent(Potts, summary, arrays, "potts."),
+        )
 
 
 class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
@@ -186,7 +207,9 @@ class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
 
     def _split_request(self, request: ClassificationRequest) -> tuple[Message, Arrays]:
         alignment, model = request.alignment, messages.to_enum(request.model)
-        head = classification_pb2.ClassifyRequest(sequence=alignment.query, model=model)
+        head = classification_pb2.ClassifyRequest(
+            sequence=alignment.query, model=model, breaks=request.breaks
+        )
         return head, {"rows": alignment.rows} if alignment.depth > 1 else {}
 
     def _join_request(self, head: Any, arrays: Arrays) -> ClassificationRequest:
@@ -196,7 +219,7 @@ class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
         alignment = Alignment.checked("array", rows)
         if alignment.query != head.sequence:
             raise InputError("array: the first row is not the sequence")
-        return ClassificationRequest(alignment, model)
+        return ClassificationRequest(alignment, model, (*head.breaks,))
 
     def _split_result(self, result: Classification) -> tuple[Message, Arrays]:
         runtime = Runtime(details=result.runtime)
@@ -216,6 +239,16 @@ class _ClassificationCodec(Codec[ClassificationRequest, Classification]):
         )
 
 
+class _SubstitutionCodec(_RecordCodec[SubstitutionRequest, Substitutions]):
+    def _split_request(self, request: SubstitutionRequest) -> tuple[Message, Arrays]:
+        model = messages.to_enum(request.model)
+        return self.request_type(sequence=request.sequence, model=model), {}
+
+    def _join_request(self, head: Any, arrays: Arrays) -> SubstitutionRequest:
+        model = messages.from_enum("model", head.model, Settings.model)
+        return SubstitutionRequest(head.sequence, model)
+
+
 _ALL: tuple[Codec[Any, Any], ...] = (
     _AlignmentCodec(),
     _CoevolutionCodec(),
@@ -223,6 +256,7 @@ _ALL: tuple[Codec[Any, Any], ...] = (
     _RecordCodec(stages.LOCAL, classification_pb2, "PredictLocalStructure"),
     _RecordCodec(stages.SVM, classification_pb2, "JudgeContacts"),
     _RecordCodec(stages.CMAPPRO, classification_pb2, "RunCmappro"),
+    _SubstitutionCodec(stages.SUBSTITUTIONS, classification_pb2, "ScoreSubstitutions"),
     _RecordCodec(stages.DECOYS, decoys_pb2, "MakeDecoys"),
     _RecordCodec(stages.RESCORING, decoys_pb2, "ScoreDecoys"),
     _RecordCodec(stages.FEATURIZATION, featurization_pb2, "Featurize"),

@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any, Self
 
 from contactfold import progress
+from contactfold.alignment.stage import Hits
 from contactfold.errors import NotFoundError, UnavailableError
 from contactfold.options import JobState, Search, Settings
+from contactfold.pipeline.effects import Effects
 from contactfold.pipeline.homologues import Homologues
 from contactfold.pipeline.prediction import Prediction
 from contactfold.pipeline.stages import ALIGNMENT
@@ -18,10 +20,12 @@ from contactfold.protein.target import Target
 from contactfold.rpc.addresses import Address
 from contactfold.rpc.codecs import CODECS
 from contactfold.rpc.connection import Connection
+from contactfold.rpc.effects import decode_effects
 from contactfold.rpc.messages import to_options, to_search
-from contactfold.rpc.predictions import WHOLE, decode_prediction, encode_target
+from contactfold.rpc.predictions import WHOLE, decode_prediction
 from contactfold.rpc.retry import Result, retrying
 from contactfold.rpc.security import Credentials
+from contactfold.rpc.targets import encode_target
 from contactfold.v1 import gateway_pb2 as pb
 from contactfold.v1.gateway_pb2_grpc import GatewayServiceStub
 
@@ -70,6 +74,11 @@ class GatewayClient:
         self._stub = GatewayServiceStub(self._connection.channel)
         self._retry_seconds = retry_seconds
 
+    @property
+    def address(self) -> str:
+        """The gateway's `HOST:PORT`."""
+        return str(self._connection.address)
+
     def __enter__(self) -> Self:
         return self
 
@@ -89,12 +98,25 @@ class GatewayClient:
 
     def align_target(self, target: Target, search: Search) -> Homologues:
         """Search one of the server's databases, while waiting."""
-        request = pb.FindHomologuesRequest(
-            sequence=target.sequence, search=to_search(search)
-        )
         decode = CODECS[ALIGNMENT.name].decode_result
-        hits = self._receive(self._stub.FindHomologues, lambda: request, decode)
-        return Homologues.of(target, search, hits)
+
+        def find(sequence: str) -> Hits:
+            request = pb.FindHomologuesRequest(
+                sequence=sequence, search=to_search(search)
+            )
+            hits: Hits = self._receive(
+                self._stub.FindHomologues, lambda: request, decode
+            )
+            return hits
+
+        return Homologues.of(target, search, [*map(find, target.parts)])
+
+    def scan_target(self, target: Target, settings: Settings) -> Effects:
+        """Score every substitution of a target that has been read, while waiting."""
+        head = pb.ScanMutationsRequest(options=to_options(settings), arrays=True)
+        return self._receive(
+            self._stub.ScanMutations, partial(_upload, head, target), decode_effects
+        )
 
     def submit_target(
         self, target: Target, settings: Settings, idempotency_key: str | None = None

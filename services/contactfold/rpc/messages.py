@@ -7,6 +7,9 @@ from typing import Any
 from contactfold import progress
 from contactfold.errors import InputError, UnavailableError
 from contactfold.options import Choice, Folding, Method, Model, Search, Settings
+from contactfold.pipeline.effects import Effects
+from contactfold.pipeline.prediction import Prediction
+from contactfold.protein.chains import ONE_CHAIN, Chains
 from contactfold.protein.distogram import Distogram
 from contactfold.rpc.arrays import Arrays, Assembler, to_chunks
 from contactfold.v1 import alignment_pb2, common_pb2, gateway_pb2
@@ -14,7 +17,7 @@ from contactfold.v1 import alignment_pb2, common_pb2, gateway_pb2
 Part = dict[str, Any]
 """One field of a streamed response's `part`, such as {"summary": ...}."""
 
-_PLAIN_OPTIONS = ("decoys", "keep", "features")
+_PLAIN_OPTIONS = ("decoys", "keep", "features", "potts")
 
 
 def to_enum(choice: Method | Model) -> Any:
@@ -81,6 +84,49 @@ def from_options(options: gateway_pb2.Options) -> Settings:
 
 def _set_fields(message: Any) -> dict[str, Any]:
     return {declared.name: value for declared, value in message.ListFields()}
+
+
+def to_chains(chains: Chains) -> gateway_pb2.Chains | None:
+    """Convert a layout for the wire, where the usual one is left out."""
+    return None if chains == ONE_CHAIN else gateway_pb2.Chains(**vars(chains))
+
+
+def chains_of(message: gateway_pb2.Input | gateway_pb2.Summary) -> Chains:
+    """Undo `to_chains`."""
+    return Chains((*message.chains.breaks,), (*message.chains.firsts,))
+
+
+def summary_of(
+    result: Prediction | Effects, chains: Chains, **more: Any
+) -> gateway_pb2.Summary:
+    """Fill in what every kind of result has."""
+    return gateway_pb2.Summary(
+        name=result.name,
+        sequence=result.sequence,
+        chains=to_chains(chains),
+        options=to_options(result.settings),
+        depth=result.depth,
+        neff=result.neff,
+        warnings=result.warnings,
+        seconds=result.seconds,
+        runtime={
+            stage: common_pb2.Runtime(details=own)
+            for stage, own in result.runtime.items()
+        },
+        **more,
+    )
+
+
+def from_summary(summary: gateway_pb2.Summary) -> dict[str, Any]:
+    """Return those that are fields of every kind of result."""
+    return {
+        "name": summary.name,
+        "settings": from_options(summary.options),
+        "depth": summary.depth,
+        "warnings": [*summary.warnings],
+        "seconds": dict(summary.seconds),
+        "runtime": {stage: dict(one.details) for stage, one in summary.runtime.items()},
+    }
 
 
 def distogram_arrays(distogram: Distogram) -> Arrays:

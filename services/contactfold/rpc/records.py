@@ -4,7 +4,7 @@ A plain value is the message's field of the same name. An array is named by its
 path, such as `local.torsions`.
 """
 
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -39,6 +39,7 @@ def split(
 def join(kind: type[Record], message: Any, arrays: Arrays, prefix: str = "") -> Record:
     """Undo `split`."""
     values: dict[str, Any] = {}
+    defaults = {one.name: one.default for one in fields(kind)}  # type: ignore[arg-type]
     for name, hint in get_type_hints(kind).items():
         is_union = get_origin(hint) in (Union, UnionType)
         own, *others = get_args(hint) if is_union else (hint,)
@@ -53,7 +54,9 @@ def join(kind: type[Record], message: Any, arrays: Arrays, prefix: str = "") -> 
             is_plain = own in (str, int, float, bool)
             values[name] = getattr(message, name) if is_plain else arrays.get(path)
         if values[name] is None and NoneType not in others:
-            raise InputError(f"array: expected the chunks of {path}")
+            if defaults[name] is MISSING:
+                raise InputError(f"array: expected the chunks of {path}")
+            values[name] = defaults[name]
     return kind(**values)
 
 

@@ -22,7 +22,7 @@ class WorkerLostError(UnavailableError):
     """A worker went away while it computed this very request."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Worker:
     connection: Connection
     calls: int = 0
@@ -30,11 +30,31 @@ class _Worker:
 
 
 class Workers:
-    """The servers of one service."""
+    """The servers of one service. `certified_as` is as in `Connection`."""
 
-    def __init__(self, addresses: Sequence[Address], credentials: Credentials) -> None:
-        self._workers = [_Worker(Connection(one, credentials)) for one in addresses]
+    def __init__(
+        self, credentials: Credentials, certified_as: str | None = None
+    ) -> None:
+        self._credentials, self._certified_as = credentials, certified_as
+        self._workers: list[_Worker] = []
         self._lock = Lock()
+
+    def __len__(self) -> int:
+        return len(self._workers)
+
+    def update(self, addresses: Sequence[Address]) -> None:
+        """Send new calls to these. One that is left out still finishes those it has."""
+        known = {worker.connection.address: worker for worker in self._workers}
+        workers = [
+            known.pop(address)
+            if address in known
+            else _Worker(Connection(address, self._credentials, self._certified_as))
+            for address in dict.fromkeys(addresses)
+        ]
+        with self._lock:
+            self._workers = workers
+            for worker in known.values():
+                self._close_if_retired(worker)
 
     @property
     def width(self) -> int:
@@ -43,12 +63,10 @@ class Workers:
 
     def run(self, codec: Codec[Request, Result], request: Request) -> Result:
         """Offer the request to each worker once, until one takes it."""
-        untried, is_busy, name = list(self._workers), False, codec.stage.service
-        while untried:
-            with self._lock:
-                worker = min(untried, key=lambda worker: worker.calls / worker.cores)
-                untried.remove(worker)
-                worker.calls += 1
+        tried: set[_Worker] = set()
+        is_busy, name = False, codec.stage.service
+        while worker := self._least_busy(tried):
+            tried.add(worker)
             try:
                 return self._call(worker, codec, request)
             except WorkerLostError:
@@ -62,9 +80,24 @@ class Workers:
             finally:
                 with self._lock:
                     worker.calls -= 1
+                    self._close_if_retired(worker)
         if is_busy:
             raise BusyError(f"every {name} worker is busy; try again")
         raise UnavailableError(f"no {name} worker can be reached")
+
+    def _least_busy(self, tried: set[_Worker]) -> _Worker | None:
+        """Choose a worker, and count the call against it."""
+        with self._lock:
+            untried = [worker for worker in self._workers if worker not in tried]
+            if not untried:
+                return None
+            chosen = min(untried, key=lambda worker: worker.calls / worker.cores)
+            chosen.calls += 1
+            return chosen
+
+    def _close_if_retired(self, worker: _Worker) -> None:
+        if not worker.calls and worker not in self._workers:
+            worker.connection.channel.close()
 
     def _call(
         self, worker: _Worker, codec: Codec[Request, Result], request: Request
@@ -80,7 +113,7 @@ class Workers:
                 yield response
 
         method = connection.channel.stream_stream(
-            f"/{codec.service}/{codec.method.name}",
+            codec.path,
             codec.request_type.SerializeToString,
             codec.response_type.FromString,
         )

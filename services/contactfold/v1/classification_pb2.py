@@ -25,31 +25,35 @@ _sym_db = _symbol_database.Default()
 from contactfold.v1 import common_pb2 as contactfold_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#contactfold/v1/classification.proto\x12\x0e\x63ontactfold.v1\x1a\x1b\x63ontactfold/v1/common.proto\"t\n\x0f\x43lassifyRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12$\n\x05model\x18\x02 \x01(\x0e\x32\x15.contactfold.v1.Model\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xaf\x01\n\x10\x43lassifyResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12\x38\n\x07summary\x18\x02 \x01(\x0b\x32%.contactfold.v1.ClassificationSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"O\n\x15\x43lassificationSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime\x12\x0c\n\x04neff\x18\x02 \x01(\x01\"w\n\x1cPredictLocalStructureRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12)\n\x05\x61rray\x18\x04 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xb3\x01\n\x1dPredictLocalStructureResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"A\n\x14JudgeContactsRequest\x12)\n\x05\x61rray\x18\x01 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xab\x01\n\x15JudgeContactsResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"^\n\x11RunCmapproRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xa8\x01\n\x12RunCmapproResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part2\x9f\x03\n\x15\x43lassificationService\x12Q\n\x08\x43lassify\x12\x1f.contactfold.v1.ClassifyRequest\x1a .contactfold.v1.ClassifyResponse(\x01\x30\x01\x12x\n\x15PredictLocalStructure\x12,.contactfold.v1.PredictLocalStructureRequest\x1a-.contactfold.v1.PredictLocalStructureResponse(\x01\x30\x01\x12`\n\rJudgeContacts\x12$.contactfold.v1.JudgeContactsRequest\x1a%.contactfold.v1.JudgeContactsResponse(\x01\x30\x01\x12W\n\nRunCmappro\x12!.contactfold.v1.RunCmapproRequest\x1a\".contactfold.v1.RunCmapproResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#contactfold/v1/classification.proto\x12\x0e\x63ontactfold.v1\x1a\x1b\x63ontactfold/v1/common.proto\"\x84\x01\n\x0f\x43lassifyRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12$\n\x05model\x18\x02 \x01(\x0e\x32\x15.contactfold.v1.Model\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\x12\x0e\n\x06\x62reaks\x18\x04 \x03(\x05\"\xaf\x01\n\x10\x43lassifyResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12\x38\n\x07summary\x18\x02 \x01(\x0b\x32%.contactfold.v1.ClassificationSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"O\n\x15\x43lassificationSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime\x12\x0c\n\x04neff\x18\x02 \x01(\x01\"w\n\x1cPredictLocalStructureRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12)\n\x05\x61rray\x18\x04 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xb3\x01\n\x1dPredictLocalStructureResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"A\n\x14JudgeContactsRequest\x12)\n\x05\x61rray\x18\x01 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xab\x01\n\x15JudgeContactsResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"^\n\x11RunCmapproRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xa8\x01\n\x12RunCmapproResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"S\n\x19ScoreSubstitutionsRequest\x12\x10\n\x08sequence\x18\x01 \x01(\t\x12$\n\x05model\x18\x02 \x01(\x0e\x32\x15.contactfold.v1.Model\"\xb0\x01\n\x1aScoreSubstitutionsResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12/\n\x07summary\x18\x02 \x01(\x0b\x32\x1c.contactfold.v1.StageSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part2\x90\x04\n\x15\x43lassificationService\x12Q\n\x08\x43lassify\x12\x1f.contactfold.v1.ClassifyRequest\x1a .contactfold.v1.ClassifyResponse(\x01\x30\x01\x12x\n\x15PredictLocalStructure\x12,.contactfold.v1.PredictLocalStructureRequest\x1a-.contactfold.v1.PredictLocalStructureResponse(\x01\x30\x01\x12`\n\rJudgeContacts\x12$.contactfold.v1.JudgeContactsRequest\x1a%.contactfold.v1.JudgeContactsResponse(\x01\x30\x01\x12W\n\nRunCmappro\x12!.contactfold.v1.RunCmapproRequest\x1a\".contactfold.v1.RunCmapproResponse(\x01\x30\x01\x12o\n\x12ScoreSubstitutions\x12).contactfold.v1.ScoreSubstitutionsRequest\x1a*.contactfold.v1.ScoreSubstitutionsResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'contactfold.v1.classification_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CLASSIFYREQUEST']._serialized_start=84
-  _globals['_CLASSIFYREQUEST']._serialized_end=200
-  _globals['_CLASSIFYRESPONSE']._serialized_start=203
-  _globals['_CLASSIFYRESPONSE']._serialized_end=378
-  _globals['_CLASSIFICATIONSUMMARY']._serialized_start=380
-  _globals['_CLASSIFICATIONSUMMARY']._serialized_end=459
-  _globals['_PREDICTLOCALSTRUCTUREREQUEST']._serialized_start=461
-  _globals['_PREDICTLOCALSTRUCTUREREQUEST']._serialized_end=580
-  _globals['_PREDICTLOCALSTRUCTURERESPONSE']._serialized_start=583
-  _globals['_PREDICTLOCALSTRUCTURERESPONSE']._serialized_end=762
-  _globals['_JUDGECONTACTSREQUEST']._serialized_start=764
-  _globals['_JUDGECONTACTSREQUEST']._serialized_end=829
-  _globals['_JUDGECONTACTSRESPONSE']._serialized_start=832
-  _globals['_JUDGECONTACTSRESPONSE']._serialized_end=1003
-  _globals['_RUNCMAPPROREQUEST']._serialized_start=1005
-  _globals['_RUNCMAPPROREQUEST']._serialized_end=1099
-  _globals['_RUNCMAPPRORESPONSE']._serialized_start=1102
-  _globals['_RUNCMAPPRORESPONSE']._serialized_end=1270
-  _globals['_CLASSIFICATIONSERVICE']._serialized_start=1273
-  _globals['_CLASSIFICATIONSERVICE']._serialized_end=1688
+  _globals['_CLASSIFYREQUEST']._serialized_start=85
+  _globals['_CLASSIFYREQUEST']._serialized_end=217
+  _globals['_CLASSIFYRESPONSE']._serialized_start=220
+  _globals['_CLASSIFYRESPONSE']._serialized_end=395
+  _globals['_CLASSIFICATIONSUMMARY']._serialized_start=397
+  _globals['_CLASSIFICATIONSUMMARY']._serialized_end=476
+  _globals['_PREDICTLOCALSTRUCTUREREQUEST']._serialized_start=478
+  _globals['_PREDICTLOCALSTRUCTUREREQUEST']._serialized_end=597
+  _globals['_PREDICTLOCALSTRUCTURERESPONSE']._serialized_start=600
+  _globals['_PREDICTLOCALSTRUCTURERESPONSE']._serialized_end=779
+  _globals['_JUDGECONTACTSREQUEST']._serialized_start=781
+  _globals['_JUDGECONTACTSREQUEST']._serialized_end=846
+  _globals['_JUDGECONTACTSRESPONSE']._serialized_start=849
+  _globals['_JUDGECONTACTSRESPONSE']._serialized_end=1020
+  _globals['_RUNCMAPPROREQUEST']._serialized_start=1022
+  _globals['_RUNCMAPPROREQUEST']._serialized_end=1116
+  _globals['_RUNCMAPPRORESPONSE']._serialized_start=1119
+  _globals['_RUNCMAPPRORESPONSE']._serialized_end=1287
+  _globals['_SCORESUBSTITUTIONSREQUEST']._serialized_start=1289
+  _globals['_SCORESUBSTITUTIONSREQUEST']._serialized_end=1372
+  _globals['_SCORESUBSTITUTIONSRESPONSE']._serialized_start=1375
+  _globals['_SCORESUBSTITUTIONSRESPONSE']._serialized_end=1551
+  _globals['_CLASSIFICATIONSERVICE']._serialized_start=1554
+  _globals['_CLASSIFICATIONSERVICE']._serialized_end=2082
 # @@protoc_insertion_point(module_scope)

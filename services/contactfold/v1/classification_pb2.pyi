@@ -3,9 +3,11 @@
 isort:skip_file
 The classification stage."""
 
+from collections import abc as _abc
 from contactfold.v1 import common_pb2 as _common_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -26,6 +28,7 @@ class ClassifyRequest(_message.Message):
     SEQUENCE_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
+    BREAKS_FIELD_NUMBER: _builtins.int
     sequence: _builtins.str
     """1 to 5,000 capital letters: the 20 amino acids, or X."""
     model: _common_pb2.Model.ValueType
@@ -36,16 +39,21 @@ class ClassifyRequest(_message.Message):
         of which the first is `sequence`.
         """
 
+    @_builtins.property
+    def breaks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For a complex, where each chain but the first begins, from 0."""
+
     def __init__(
         self,
         *,
         sequence: _builtins.str = ...,
         model: _common_pb2.Model.ValueType = ...,
         array: _common_pb2.ArrayChunk | None = ...,
+        breaks: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "model", b"model", "sequence", b"sequence"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "breaks", b"breaks", "model", b"model", "sequence", b"sequence"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -326,3 +334,67 @@ class RunCmapproResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
 Global___RunCmapproResponse: _TypeAlias = RunCmapproResponse  # noqa: Y015
+
+@_typing.final
+class ScoreSubstitutionsRequest(_message.Message):
+    """One chain, which fits in one request message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.str
+    """1 to 5,000 capital letters: the 20 amino acids, or X."""
+    model: _common_pb2.Model.ValueType
+    """The language model. If unset, MODEL_LARGE."""
+    def __init__(
+        self,
+        *,
+        sequence: _builtins.str = ...,
+        model: _common_pb2.Model.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "sequence", b"sequence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSubstitutionsRequest: _TypeAlias = ScoreSubstitutionsRequest  # noqa: Y015
+
+@_typing.final
+class ScoreSubstitutionsResponse(_message.Message):
+    """Progress, then one summary, then the array."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """The work goes on."""
+
+    @_builtins.property
+    def summary(self) -> _common_pb2.StageSummary:
+        """The work is done."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """`effects`."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        summary: _common_pb2.StageSummary | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "array"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___ScoreSubstitutionsResponse: _TypeAlias = ScoreSubstitutionsResponse  # noqa: Y015

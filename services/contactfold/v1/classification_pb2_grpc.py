@@ -58,6 +58,11 @@ class ClassificationServiceStub:
                 request_serializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproRequest.SerializeToString,
                 response_deserializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproResponse.FromString,
                 _registered_method=True)
+        self.ScoreSubstitutions = channel.stream_stream(
+                '/contactfold.v1.ClassificationService/ScoreSubstitutions',
+                request_serializer=contactfold_dot_v1_dot_classification__pb2.ScoreSubstitutionsRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_classification__pb2.ScoreSubstitutionsResponse.FromString,
+                _registered_method=True)
 
 
 class ClassificationServiceServicer:
@@ -95,6 +100,13 @@ class ClassificationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ScoreSubstitutions(self, request_iterator, context):
+        """Asks ESM-2 which amino acid it expects at each position.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ClassificationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -117,6 +129,11 @@ def add_ClassificationServiceServicer_to_server(servicer, server):
                     servicer.RunCmappro,
                     request_deserializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproRequest.FromString,
                     response_serializer=contactfold_dot_v1_dot_classification__pb2.RunCmapproResponse.SerializeToString,
+            ),
+            'ScoreSubstitutions': grpc.stream_stream_rpc_method_handler(
+                    servicer.ScoreSubstitutions,
+                    request_deserializer=contactfold_dot_v1_dot_classification__pb2.ScoreSubstitutionsRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_classification__pb2.ScoreSubstitutionsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -231,6 +248,33 @@ class ClassificationService:
             '/contactfold.v1.ClassificationService/RunCmappro',
             contactfold_dot_v1_dot_classification__pb2.RunCmapproRequest.SerializeToString,
             contactfold_dot_v1_dot_classification__pb2.RunCmapproResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreSubstitutions(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/contactfold.v1.ClassificationService/ScoreSubstitutions',
+            contactfold_dot_v1_dot_classification__pb2.ScoreSubstitutionsRequest.SerializeToString,
+            contactfold_dot_v1_dot_classification__pb2.ScoreSubstitutionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,8 @@ class ClassificationServiceStub:
     """Runs EPC-map's five SVMs on the features of decoys' contacts."""
     RunCmappro: _grpc.StreamStreamMultiCallable[_classification_pb2.RunCmapproRequest, _classification_pb2.RunCmapproResponse]
     """Runs METHOD_CMAPPRO on a profile."""
+    ScoreSubstitutions: _grpc.StreamStreamMultiCallable[_classification_pb2.ScoreSubstitutionsRequest, _classification_pb2.ScoreSubstitutionsResponse]
+    """Asks ESM-2 which amino acid it expects at each position."""
 
 @_typing.type_check_only
 class ClassificationServiceAsyncStub(ClassificationServiceStub):
@@ -63,6 +65,8 @@ class ClassificationServiceAsyncStub(ClassificationServiceStub):
     """Runs EPC-map's five SVMs on the features of decoys' contacts."""
     RunCmappro: _aio.StreamStreamMultiCallable[_classification_pb2.RunCmapproRequest, _classification_pb2.RunCmapproResponse]  # type: ignore[assignment]
     """Runs METHOD_CMAPPRO on a profile."""
+    ScoreSubstitutions: _aio.StreamStreamMultiCallable[_classification_pb2.ScoreSubstitutionsRequest, _classification_pb2.ScoreSubstitutionsResponse]  # type: ignore[assignment]
+    """Asks ESM-2 which amino acid it expects at each position."""
 
 class ClassificationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Turns evidence into contact probabilities. Stateless.
@@ -102,5 +106,13 @@ class ClassificationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_classification_pb2.RunCmapproResponse], _abc.AsyncIterator[_classification_pb2.RunCmapproResponse]]:
         """Runs METHOD_CMAPPRO on a profile."""
+
+    @_abc_1.abstractmethod
+    def ScoreSubstitutions(
+        self,
+        request_iterator: _MaybeAsyncIterator[_classification_pb2.ScoreSubstitutionsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_classification_pb2.ScoreSubstitutionsResponse], _abc.AsyncIterator[_classification_pb2.ScoreSubstitutionsResponse]]:
+        """Asks ESM-2 which amino acid it expects at each position."""
 
 def add_ClassificationServiceServicer_to_server(servicer: ClassificationServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

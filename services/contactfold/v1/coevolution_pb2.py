@@ -25,19 +25,19 @@ _sym_db = _symbol_database.Default()
 from contactfold.v1 import common_pb2 as contactfold_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n contactfold/v1/coevolution.proto\x12\x0e\x63ontactfold.v1\x1a\x1b\x63ontactfold/v1/common.proto\"r\n\x0f\x43oevolveRequest\x12&\n\x06method\x18\x01 \x01(\x0e\x32\x16.contactfold.v1.Method\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\"\xac\x01\n\x10\x43oevolveResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12\x35\n\x07summary\x18\x02 \x01(\x0b\x32\".contactfold.v1.CoevolutionSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"L\n\x12\x43oevolutionSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x32g\n\x12\x43oevolutionService\x12Q\n\x08\x43oevolve\x12\x1f.contactfold.v1.CoevolveRequest\x1a .contactfold.v1.CoevolveResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n contactfold/v1/coevolution.proto\x12\x0e\x63ontactfold.v1\x1a\x1b\x63ontactfold/v1/common.proto\"\x91\x01\n\x0f\x43oevolveRequest\x12&\n\x06method\x18\x01 \x01(\x0e\x32\x16.contactfold.v1.Method\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12)\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunk\x12\x0e\n\x06\x62reaks\x18\x04 \x03(\x05\x12\r\n\x05potts\x18\x05 \x01(\x08\"\xac\x01\n\x10\x43oevolveResponse\x12,\n\x08progress\x18\x01 \x01(\x0b\x32\x18.contactfold.v1.ProgressH\x00\x12\x35\n\x07summary\x18\x02 \x01(\x0b\x32\".contactfold.v1.CoevolutionSummaryH\x00\x12+\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x1a.contactfold.v1.ArrayChunkH\x00\x42\x06\n\x04part\"L\n\x12\x43oevolutionSummary\x12(\n\x07runtime\x18\x01 \x01(\x0b\x32\x17.contactfold.v1.Runtime\x12\x0c\n\x04neff\x18\x02 \x01(\x01\x32g\n\x12\x43oevolutionService\x12Q\n\x08\x43oevolve\x12\x1f.contactfold.v1.CoevolveRequest\x1a .contactfold.v1.CoevolveResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'contactfold.v1.coevolution_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_COEVOLVEREQUEST']._serialized_start=81
-  _globals['_COEVOLVEREQUEST']._serialized_end=195
-  _globals['_COEVOLVERESPONSE']._serialized_start=198
-  _globals['_COEVOLVERESPONSE']._serialized_end=370
-  _globals['_COEVOLUTIONSUMMARY']._serialized_start=372
-  _globals['_COEVOLUTIONSUMMARY']._serialized_end=448
-  _globals['_COEVOLUTIONSERVICE']._serialized_start=450
-  _globals['_COEVOLUTIONSERVICE']._serialized_end=553
+  _globals['_COEVOLVEREQUEST']._serialized_start=82
+  _globals['_COEVOLVEREQUEST']._serialized_end=227
+  _globals['_COEVOLVERESPONSE']._serialized_start=230
+  _globals['_COEVOLVERESPONSE']._serialized_end=402
+  _globals['_COEVOLUTIONSUMMARY']._serialized_start=404
+  _globals['_COEVOLUTIONSUMMARY']._serialized_end=480
+  _globals['_COEVOLUTIONSERVICE']._serialized_start=482
+  _globals['_COEVOLUTIONSERVICE']._serialized_end=585
 # @@protoc_insertion_point(module_scope)

@@ -3,9 +3,11 @@
 isort:skip_file
 The coevolution stage."""
 
+from collections import abc as _abc
 from contactfold.v1 import common_pb2 as _common_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -26,13 +28,21 @@ class CoevolveRequest(_message.Message):
     METHOD_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
+    BREAKS_FIELD_NUMBER: _builtins.int
+    POTTS_FIELD_NUMBER: _builtins.int
     method: _common_pb2.Method.ValueType
     """METHOD_GREMLIN, METHOD_PSICOV or METHOD_MI. If unset, only the profile is made."""
     seed: _builtins.int
     """Picks the rows of an alignment too deep to use whole."""
+    potts: _builtins.bool
+    """With METHOD_GREMLIN and up to 2,000 residues: whether to send the `potts.` arrays."""
     @_builtins.property
     def array(self) -> _common_pb2.ArrayChunk:
         """The next chunk of the array `rows`."""
+
+    @_builtins.property
+    def breaks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For a complex, where each chain but the first begins, from 0."""
 
     def __init__(
         self,
@@ -40,10 +50,12 @@ class CoevolveRequest(_message.Message):
         method: _common_pb2.Method.ValueType = ...,
         seed: _builtins.int = ...,
         array: _common_pb2.ArrayChunk | None = ...,
+        breaks: _abc.Iterable[_builtins.int] | None = ...,
+        potts: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "method", b"method", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "breaks", b"breaks", "method", b"method", "potts", b"potts", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -68,7 +80,7 @@ class CoevolveResponse(_message.Message):
 
     @_builtins.property
     def array(self) -> _common_pb2.ArrayChunk:
-        """`frequencies` and, if a method was named, `score`."""
+        """`frequencies` and, if a method was named, `score`. METHOD_GREMLIN adds `effects`."""
 
     def __init__(
         self,

@@ -141,7 +141,12 @@ class ArrayChunk(_message.Message):
       theta        float16 [n, 2, 24]: likewise, for (i, j) and then (j, i)
       phi          float16 [n, 2, 12]: bins of 15 degrees from 0
       torsions     float16 [L, 2, 36]: backbone phi and psi, 10 degrees from -180
+      effects      float32 [L, 20]: log odds, up to a constant for each position
+      esm, potts   float32 [L, 20]: log odds against the query's own amino acid
 
+      potts.fields         float32 [L, 21]
+      potts.couplings      float16 [L (L - 1) / 2, 21, 21]: each i < j, by j and then by
+                           i; the state at i comes first
       profile.frequencies  the same as `frequencies`
       local.states         float32 [L, 3]: the chances of helix, strand and coil
       local.traits         float32 [L, 5]: of being exposed, in a parallel bridge, in an

@@ -63,10 +63,30 @@ class Input(_message.Message):
     """One protein: a sequence, an alignment, or both.
 
     An alignment too large for one message goes on in the same field of the
-    following messages, of which nothing else is read.
+    following messages, of which only `chain` is read too.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class TaxaEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     NAME_FIELD_NUMBER: _builtins.int
     SEQUENCE_FIELD_NUMBER: _builtins.int
@@ -76,10 +96,15 @@ class Input(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
     NEFF_FIELD_NUMBER: _builtins.int
+    CHAIN_FIELD_NUMBER: _builtins.int
+    TAXA_FIELD_NUMBER: _builtins.int
+    CHAINS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """A label for the result. If unset, `query`."""
+    """A label for the result. If unset, `query`. One like NAME/25-180 numbers `sequence`."""
     sequence: _builtins.str
-    """Up to 5,000 residues, in either case. If unset, the alignment's first row."""
+    """Up to 5,000 residues, in either case. If unset, the alignment's first row.
+    A complex's chains are joined by `:`.
+    """
     alignment_file: _builtins.bytes
     """The bytes of an A3M, A2M, aligned FASTA, Stockholm, Clustal or PSICOV
     file, plain or compressed.
@@ -90,6 +115,10 @@ class Input(_message.Message):
     """With `alignment_rows`: residues dropped in reading it, for the record."""
     neff: _builtins.float
     """With `profile.frequencies`: the effective number of sequences behind it."""
+    chain: _builtins.int
+    """Which chain this message's `alignment_file` is of, from 0. The files of several
+    chains are paired by taxon.
+    """
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 16 notes of 500 characters from reading the input, for the record."""
@@ -100,6 +129,14 @@ class Input(_message.Message):
         homologues; or `decoys.atoms` and `decoys.numbers`, with `decoys.energies`
         unless they are to be rescored; or, for folding, `contacts.score` or `start`.
         """
+
+    @_builtins.property
+    def taxa(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For that pairing: a taxon by a row's name, where its header does not say."""
+
+    @_builtins.property
+    def chains(self) -> Global___Chains:
+        """In place of `:` and a range in the name: the layout of a sequence already read."""
 
     def __init__(
         self,
@@ -112,16 +149,49 @@ class Input(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         array: _common_pb2.ArrayChunk | None = ...,
         neff: _builtins.float = ...,
+        chain: _builtins.int = ...,
+        taxa: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        chains: Global___Chains | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "array", b"array"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "array", b"array", "chains", b"chains"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "array", b"array", "insertions_dropped", b"insertions_dropped", "name", b"name", "neff", b"neff", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alignment_file", b"alignment_file", "alignment_rows", b"alignment_rows", "array", b"array", "chain", b"chain", "chains", b"chains", "insertions_dropped", b"insertions_dropped", "name", b"name", "neff", b"neff", "sequence", b"sequence", "taxa", b"taxa", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_alignment: _TypeAlias = _typing.Literal["alignment_file", "alignment_rows"]  # noqa: Y015
     _WhichOneofArgType_alignment: _TypeAlias = _typing.Literal["alignment", b"alignment"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_alignment) -> _WhichOneofReturnType_alignment | None: ...
 
 Global___Input: _TypeAlias = Input  # noqa: Y015
+
+@_typing.final
+class Chains(_message.Message):
+    """Where a query's chains meet, and how its user numbers them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BREAKS_FIELD_NUMBER: _builtins.int
+    FIRSTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def breaks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Where each chain but the first begins in the joined sequence, from 0."""
+
+    @_builtins.property
+    def firsts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The number of each chain's first residue. Empty if all are 1."""
+
+    def __init__(
+        self,
+        *,
+        breaks: _abc.Iterable[_builtins.int] | None = ...,
+        firsts: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["breaks", b"breaks", "firsts", b"firsts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Chains: _TypeAlias = Chains  # noqa: Y015
 
 @_typing.final
 class Options(_message.Message):
@@ -137,6 +207,7 @@ class Options(_message.Message):
     KEEP_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     FOLDING_FIELD_NUMBER: _builtins.int
+    POTTS_FIELD_NUMBER: _builtins.int
     method: _common_pb2.Method.ValueType
     """If unset, METHOD_FUSION."""
     model: _common_pb2.Model.ValueType
@@ -149,6 +220,8 @@ class Options(_message.Message):
     """How many of the best to use. If unset, 2%, and at least 20."""
     features: _builtins.bool
     """Whether the result's arrays include the features of their contacts."""
+    potts: _builtins.bool
+    """Whether the result keeps the alignment's Potts parameters, for the format `potts`."""
     @_builtins.property
     def search(self) -> _alignment_pb2.Search:
         """If set, the homologues found take the place of any in the input."""
@@ -168,10 +241,11 @@ class Options(_message.Message):
         keep: _builtins.int | None = ...,
         features: _builtins.bool = ...,
         folding: Global___Folding | None = ...,
+        potts: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_decoys", b"_decoys", "_keep", b"_keep", "decoys", b"decoys", "folding", b"folding", "keep", b"keep", "search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decoys", b"_decoys", "_keep", b"_keep", "decoys", b"decoys", "features", b"features", "folding", b"folding", "keep", b"keep", "method", b"method", "model", b"model", "search", b"search", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decoys", b"_decoys", "_keep", b"_keep", "decoys", b"decoys", "features", b"features", "folding", b"folding", "keep", b"keep", "method", b"method", "model", b"model", "potts", b"potts", "search", b"search", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__decoys: _TypeAlias = _typing.Literal["decoys"]  # noqa: Y015
     _WhichOneofArgType__decoys: _TypeAlias = _typing.Literal["_decoys", b"_decoys"]  # noqa: Y015
@@ -227,30 +301,70 @@ class View(_message.Message):
     TOP_FIELD_NUMBER: _builtins.int
     ARRAYS_FIELD_NUMBER: _builtins.int
     PDB_FIELD_NUMBER: _builtins.int
+    FORMATS_FIELD_NUMBER: _builtins.int
+    NATIVE_FIELD_NUMBER: _builtins.int
     top: _builtins.int
     """How many ranked contacts, at most 1,000,000. If unset, 5 for each residue."""
     arrays: _builtins.bool
     """Whether to send the arrays too: every pair's score, the distogram, the profile,
-    and those whose names begin with `ensemble.`, `elements.` or `models.`.
+    and those whose names begin with `ensemble.`, `elements.`, `models.` or `potts.`.
     """
     pdb: _builtins.bool
     """Whether to send each model as the text of a PDB file."""
+    native: _builtins.bytes
+    """A PDB or mmCIF file, plain or compressed. The pictures then show which pairs are
+    true, and the file `evaluation.json` is sent.
+    """
+    @_builtins.property
+    def formats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Files to send, as the command line writes them: csv, npz, rr, png, html, psicov,
+        ccmpred, evcouplings, trrosetta, rosetta, pymol, chimerax or potts.
+        """
+
     def __init__(
         self,
         *,
         top: _builtins.int | None = ...,
         arrays: _builtins.bool = ...,
         pdb: _builtins.bool = ...,
+        formats: _abc.Iterable[_builtins.str] | None = ...,
+        native: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_top", b"_top", "top", b"top"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_top", b"_top", "arrays", b"arrays", "pdb", b"pdb", "top", b"top"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_top", b"_top", "arrays", b"arrays", "formats", b"formats", "native", b"native", "pdb", b"pdb", "top", b"top"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__top: _TypeAlias = _typing.Literal["top"]  # noqa: Y015
     _WhichOneofArgType__top: _TypeAlias = _typing.Literal["_top", b"_top"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__top) -> _WhichOneofReturnType__top | None: ...
 
 Global___View: _TypeAlias = View  # noqa: Y015
+
+@_typing.final
+class FileChunk(_message.Message):
+    """Part of a file. Join the data of the chunks with one name, in the order sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Such as `report.html`."""
+    data: _builtins.bytes
+    """The next bytes."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FileChunk: _TypeAlias = FileChunk  # noqa: Y015
 
 @_typing.final
 class Summary(_message.Message):
@@ -311,6 +425,8 @@ class Summary(_message.Message):
     NAMES_FIELD_NUMBER: _builtins.int
     CONTACTS_GIVEN_FIELD_NUMBER: _builtins.int
     ESTIMATED_TM_FIELD_NUMBER: _builtins.int
+    CHAINS_FIELD_NUMBER: _builtins.int
+    PAIRED_ROWS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The input's label, made safe for a file name."""
     sequence: _builtins.str
@@ -325,6 +441,8 @@ class Summary(_message.Message):
     """Whether the contacts are those of the input, and no method ran."""
     estimated_tm: _builtins.float
     """The TM-score that the best model is expected to have, if there are models."""
+    paired_rows: _builtins.int
+    """In a complex, the rows that hold two chains or more."""
     @_builtins.property
     def options(self) -> Global___Options:
         """The options, with defaults filled in."""
@@ -345,6 +463,10 @@ class Summary(_message.Message):
     def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The columns of `ensemble.features.values`, if they were asked for."""
 
+    @_builtins.property
+    def chains(self) -> Global___Chains:
+        """Unset for one chain that counts from 1."""
+
     def __init__(
         self,
         *,
@@ -360,10 +482,12 @@ class Summary(_message.Message):
         names: _abc.Iterable[_builtins.str] | None = ...,
         contacts_given: _builtins.bool = ...,
         estimated_tm: _builtins.float = ...,
+        chains: Global___Chains | None = ...,
+        paired_rows: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chains", b"chains", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contacts_given", b"contacts_given", "depth", b"depth", "estimated_tm", b"estimated_tm", "insertions_dropped", b"insertions_dropped", "name", b"name", "names", b"names", "neff", b"neff", "options", b"options", "runtime", b"runtime", "seconds", b"seconds", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chains", b"chains", "contacts_given", b"contacts_given", "depth", b"depth", "estimated_tm", b"estimated_tm", "insertions_dropped", b"insertions_dropped", "name", b"name", "names", b"names", "neff", b"neff", "options", b"options", "paired_rows", b"paired_rows", "runtime", b"runtime", "seconds", b"seconds", "sequence", b"sequence", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -371,7 +495,7 @@ Global___Summary: _TypeAlias = Summary  # noqa: Y015
 
 @_typing.final
 class Contact(_message.Message):
-    """A pair of residues at least 6 apart."""
+    """A pair of residues at least 6 apart, or in two chains."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -380,6 +504,8 @@ class Contact(_message.Message):
     RESIDUE_I_FIELD_NUMBER: _builtins.int
     RESIDUE_J_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
+    LABEL_I_FIELD_NUMBER: _builtins.int
+    LABEL_J_FIELD_NUMBER: _builtins.int
     i: _builtins.int
     """The first position, counting from 1."""
     j: _builtins.int
@@ -392,6 +518,10 @@ class Contact(_message.Message):
     """The probability that their beta carbons are under 8 angstroms apart, or a
     score with no unit, as the method says.
     """
+    label_i: _builtins.str
+    """Where `Summary.chains` is set, residue `i` as its user names it: K48, or B/K48."""
+    label_j: _builtins.str
+    """Likewise for `j`."""
     def __init__(
         self,
         *,
@@ -400,10 +530,12 @@ class Contact(_message.Message):
         residue_i: _builtins.str = ...,
         residue_j: _builtins.str = ...,
         score: _builtins.float = ...,
+        label_i: _builtins.str = ...,
+        label_j: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["i", b"i", "j", b"j", "residue_i", b"residue_i", "residue_j", b"residue_j", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["i", b"i", "j", b"j", "label_i", b"label_i", "label_j", b"label_j", "residue_i", b"residue_i", "residue_j", b"residue_j", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -471,7 +603,7 @@ Global___PredictRequest: _TypeAlias = PredictRequest  # noqa: Y015
 
 @_typing.final
 class PredictResponse(_message.Message):
-    """Progress, then one summary, then the ranking, then any arrays and models."""
+    """Progress, then one summary, then the ranking, then any arrays, models and files."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -480,6 +612,7 @@ class PredictResponse(_message.Message):
     RANKING_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
     PDB_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
     pdb: _builtins.str
     """The next model, best first."""
     @_builtins.property
@@ -498,6 +631,10 @@ class PredictResponse(_message.Message):
     def array(self) -> _common_pb2.ArrayChunk:
         """Part of an array."""
 
+    @_builtins.property
+    def file(self) -> Global___FileChunk:
+        """Part of a file that the view asks for."""
+
     def __init__(
         self,
         *,
@@ -506,12 +643,13 @@ class PredictResponse(_message.Message):
         ranking: Global___Ranking | None = ...,
         array: _common_pb2.ArrayChunk | None = ...,
         pdb: _builtins.str = ...,
+        file: Global___FileChunk | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "file", b"file", "part", b"part", "pdb", b"pdb", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "file", b"file", "part", b"part", "pdb", b"pdb", "progress", b"progress", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "ranking", "array", "pdb"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "ranking", "array", "pdb", "file"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
@@ -582,6 +720,224 @@ class FindHomologuesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
 Global___FindHomologuesResponse: _TypeAlias = FindHomologuesResponse  # noqa: Y015
+
+@_typing.final
+class ScanMutationsRequest(_message.Message):
+    """A protein whose substitutions are wanted now."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    MUTANTS_FIELD_NUMBER: _builtins.int
+    ARRAYS_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    arrays: _builtins.bool
+    """Whether to send `esm` and, with homologues, `potts` and `frequencies`, instead."""
+    files: _builtins.bool
+    """Whether to send the table and the heat map too."""
+    @_builtins.property
+    def input(self) -> Global___Input:
+        """The protein."""
+
+    @_builtins.property
+    def options(self) -> Global___Options:
+        """Its `model`, `seed` and `search` are read, from the first message like the rest."""
+
+    @_builtins.property
+    def mutants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as K48R, K48R:I44A or, in a complex, B/K48R. A wrong wild-type letter is
+        refused. If empty, every single substitution.
+        """
+
+    def __init__(
+        self,
+        *,
+        input: Global___Input | None = ...,
+        options: Global___Options | None = ...,
+        mutants: _abc.Iterable[_builtins.str] | None = ...,
+        arrays: _builtins.bool = ...,
+        files: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrays", b"arrays", "files", b"files", "input", b"input", "mutants", b"mutants", "options", b"options"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScanMutationsRequest: _TypeAlias = ScanMutationsRequest  # noqa: Y015
+
+@_typing.final
+class ScoredMutant(_message.Message):
+    """One mutant, in nats against the wild type: below 0 is worse."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MUTANT_FIELD_NUMBER: _builtins.int
+    EFFECT_FIELD_NUMBER: _builtins.int
+    ESM_FIELD_NUMBER: _builtins.int
+    POTTS_FIELD_NUMBER: _builtins.int
+    THIN_FIELD_NUMBER: _builtins.int
+    mutant: _builtins.str
+    """Its name."""
+    effect: _builtins.float
+    """From both models."""
+    esm: _builtins.float
+    """From ESM-2."""
+    potts: _builtins.float
+    """From the Potts model; unset without homologues."""
+    thin: _builtins.bool
+    """Whether few homologues cover any of its positions."""
+    def __init__(
+        self,
+        *,
+        mutant: _builtins.str = ...,
+        effect: _builtins.float = ...,
+        esm: _builtins.float = ...,
+        potts: _builtins.float | None = ...,
+        thin: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_potts", b"_potts", "potts", b"potts"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_potts", b"_potts", "effect", b"effect", "esm", b"esm", "mutant", b"mutant", "potts", b"potts", "thin", b"thin"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__potts: _TypeAlias = _typing.Literal["potts"]  # noqa: Y015
+    _WhichOneofArgType__potts: _TypeAlias = _typing.Literal["_potts", b"_potts"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__potts) -> _WhichOneofReturnType__potts | None: ...
+
+Global___ScoredMutant: _TypeAlias = ScoredMutant  # noqa: Y015
+
+@_typing.final
+class ScoredMutants(_message.Message):
+    """The next mutants."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MUTANTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def mutants(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoredMutant]:
+        """Up to 10,000, in the order asked, or by position."""
+
+    def __init__(
+        self,
+        *,
+        mutants: _abc.Iterable[Global___ScoredMutant] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mutants", b"mutants"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoredMutants: _TypeAlias = ScoredMutants  # noqa: Y015
+
+@_typing.final
+class ScanMutationsResponse(_message.Message):
+    """Progress, then one summary, then mutants or arrays, then any files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    MUTANTS_FIELD_NUMBER: _builtins.int
+    ARRAY_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """The work goes on."""
+
+    @_builtins.property
+    def summary(self) -> Global___Summary:
+        """The work is done."""
+
+    @_builtins.property
+    def mutants(self) -> Global___ScoredMutants:
+        """The scores."""
+
+    @_builtins.property
+    def array(self) -> _common_pb2.ArrayChunk:
+        """Part of an array."""
+
+    @_builtins.property
+    def file(self) -> Global___FileChunk:
+        """Part of a file."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        summary: Global___Summary | None = ...,
+        mutants: Global___ScoredMutants | None = ...,
+        array: _common_pb2.ArrayChunk | None = ...,
+        file: Global___FileChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "file", b"file", "mutants", b"mutants", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "file", b"file", "mutants", b"mutants", "part", b"part", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["progress", "summary", "mutants", "array", "file"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___ScanMutationsResponse: _TypeAlias = ScanMutationsResponse  # noqa: Y015
+
+@_typing.final
+class ConvertContactsRequest(_message.Message):
+    """Contacts to convert. Only `file.data` is read from messages after the first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    sequence: _builtins.str
+    """The query, for a file that does not hold it."""
+    @_builtins.property
+    def file(self) -> Global___FileChunk:
+        """A list, table, matrix or npz file. Its name needs the suffix .npz if it is one."""
+
+    @_builtins.property
+    def view(self) -> Global___View:
+        """Its `formats`, `top` and `native` are read."""
+
+    def __init__(
+        self,
+        *,
+        file: Global___FileChunk | None = ...,
+        sequence: _builtins.str = ...,
+        view: Global___View | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "view", b"view"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "sequence", b"sequence", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConvertContactsRequest: _TypeAlias = ConvertContactsRequest  # noqa: Y015
+
+@_typing.final
+class ConvertContactsResponse(_message.Message):
+    """The files, in turn."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def file(self) -> Global___FileChunk:
+        """The next part."""
+
+    def __init__(
+        self,
+        *,
+        file: Global___FileChunk | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConvertContactsResponse: _TypeAlias = ConvertContactsResponse  # noqa: Y015
 
 @_typing.final
 class Job(_message.Message):
@@ -956,7 +1312,7 @@ Global___GetJobResultRequest: _TypeAlias = GetJobResultRequest  # noqa: Y015
 
 @_typing.final
 class GetJobResultResponse(_message.Message):
-    """One summary, then the ranking, then any arrays and models."""
+    """One summary, then the ranking, then any arrays, models and files."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -964,6 +1320,7 @@ class GetJobResultResponse(_message.Message):
     RANKING_FIELD_NUMBER: _builtins.int
     ARRAY_FIELD_NUMBER: _builtins.int
     PDB_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
     pdb: _builtins.str
     """The next model, best first."""
     @_builtins.property
@@ -978,6 +1335,10 @@ class GetJobResultResponse(_message.Message):
     def array(self) -> _common_pb2.ArrayChunk:
         """Part of an array."""
 
+    @_builtins.property
+    def file(self) -> Global___FileChunk:
+        """Part of a file that the view asks for."""
+
     def __init__(
         self,
         *,
@@ -985,12 +1346,13 @@ class GetJobResultResponse(_message.Message):
         ranking: Global___Ranking | None = ...,
         array: _common_pb2.ArrayChunk | None = ...,
         pdb: _builtins.str = ...,
+        file: Global___FileChunk | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "file", b"file", "part", b"part", "pdb", b"pdb", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "part", b"part", "pdb", b"pdb", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["array", b"array", "file", b"file", "part", b"part", "pdb", b"pdb", "ranking", b"ranking", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["summary", "ranking", "array", "pdb"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["summary", "ranking", "array", "pdb", "file"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 

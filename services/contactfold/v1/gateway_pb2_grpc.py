@@ -50,6 +50,16 @@ class GatewayServiceStub:
                 request_serializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesRequest.SerializeToString,
                 response_deserializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesResponse.FromString,
                 _registered_method=True)
+        self.ScanMutations = channel.stream_stream(
+                '/contactfold.v1.GatewayService/ScanMutations',
+                request_serializer=contactfold_dot_v1_dot_gateway__pb2.ScanMutationsRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_gateway__pb2.ScanMutationsResponse.FromString,
+                _registered_method=True)
+        self.ConvertContacts = channel.stream_stream(
+                '/contactfold.v1.GatewayService/ConvertContacts',
+                request_serializer=contactfold_dot_v1_dot_gateway__pb2.ConvertContactsRequest.SerializeToString,
+                response_deserializer=contactfold_dot_v1_dot_gateway__pb2.ConvertContactsResponse.FromString,
+                _registered_method=True)
         self.SubmitJob = channel.stream_unary(
                 '/contactfold.v1.GatewayService/SubmitJob',
                 request_serializer=contactfold_dot_v1_dot_gateway__pb2.SubmitJobRequest.SerializeToString,
@@ -106,6 +116,20 @@ class GatewayServiceServicer:
 
     def FindHomologues(self, request, context):
         """Searches one of the server's databases while the caller waits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ScanMutations(self, request_iterator, context):
+        """Scores substitutions while the caller waits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ConvertContacts(self, request_iterator, context):
+        """Writes contacts, from any program, in other formats.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -173,6 +197,16 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.FindHomologues,
                     request_deserializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesRequest.FromString,
                     response_serializer=contactfold_dot_v1_dot_gateway__pb2.FindHomologuesResponse.SerializeToString,
+            ),
+            'ScanMutations': grpc.stream_stream_rpc_method_handler(
+                    servicer.ScanMutations,
+                    request_deserializer=contactfold_dot_v1_dot_gateway__pb2.ScanMutationsRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_gateway__pb2.ScanMutationsResponse.SerializeToString,
+            ),
+            'ConvertContacts': grpc.stream_stream_rpc_method_handler(
+                    servicer.ConvertContacts,
+                    request_deserializer=contactfold_dot_v1_dot_gateway__pb2.ConvertContactsRequest.FromString,
+                    response_serializer=contactfold_dot_v1_dot_gateway__pb2.ConvertContactsResponse.SerializeToString,
             ),
             'SubmitJob': grpc.stream_unary_rpc_method_handler(
                     servicer.SubmitJob,
@@ -270,6 +304,60 @@ class GatewayService:
             '/contactfold.v1.GatewayService/FindHomologues',
             contactfold_dot_v1_dot_gateway__pb2.FindHomologuesRequest.SerializeToString,
             contactfold_dot_v1_dot_gateway__pb2.FindHomologuesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScanMutations(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/contactfold.v1.GatewayService/ScanMutations',
+            contactfold_dot_v1_dot_gateway__pb2.ScanMutationsRequest.SerializeToString,
+            contactfold_dot_v1_dot_gateway__pb2.ScanMutationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ConvertContacts(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/contactfold.v1.GatewayService/ConvertContacts',
+            contactfold_dot_v1_dot_gateway__pb2.ConvertContactsRequest.SerializeToString,
+            contactfold_dot_v1_dot_gateway__pb2.ConvertContactsResponse.FromString,
             options,
             channel_credentials,
             insecure,

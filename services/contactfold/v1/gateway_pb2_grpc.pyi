@@ -45,6 +45,10 @@ class GatewayServiceStub:
     """
     FindHomologues: _grpc.UnaryStreamMultiCallable[_gateway_pb2.FindHomologuesRequest, _gateway_pb2.FindHomologuesResponse]
     """Searches one of the server's databases while the caller waits."""
+    ScanMutations: _grpc.StreamStreamMultiCallable[_gateway_pb2.ScanMutationsRequest, _gateway_pb2.ScanMutationsResponse]
+    """Scores substitutions while the caller waits."""
+    ConvertContacts: _grpc.StreamStreamMultiCallable[_gateway_pb2.ConvertContactsRequest, _gateway_pb2.ConvertContactsResponse]
+    """Writes contacts, from any program, in other formats."""
     SubmitJob: _grpc.StreamUnaryMultiCallable[_gateway_pb2.SubmitJobRequest, _gateway_pb2.SubmitJobResponse]
     """Stores a job. Once this returns, the job runs to its end whatever restarts.
     Fails with ALREADY_EXISTS if the idempotency key was used for another request.
@@ -79,6 +83,10 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """
     FindHomologues: _aio.UnaryStreamMultiCallable[_gateway_pb2.FindHomologuesRequest, _gateway_pb2.FindHomologuesResponse]  # type: ignore[assignment]
     """Searches one of the server's databases while the caller waits."""
+    ScanMutations: _aio.StreamStreamMultiCallable[_gateway_pb2.ScanMutationsRequest, _gateway_pb2.ScanMutationsResponse]  # type: ignore[assignment]
+    """Scores substitutions while the caller waits."""
+    ConvertContacts: _aio.StreamStreamMultiCallable[_gateway_pb2.ConvertContactsRequest, _gateway_pb2.ConvertContactsResponse]  # type: ignore[assignment]
+    """Writes contacts, from any program, in other formats."""
     SubmitJob: _aio.StreamUnaryMultiCallable[_gateway_pb2.SubmitJobRequest, _gateway_pb2.SubmitJobResponse]  # type: ignore[assignment]
     """Stores a job. Once this returns, the job runs to its end whatever restarts.
     Fails with ALREADY_EXISTS if the idempotency key was used for another request.
@@ -122,6 +130,22 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_gateway_pb2.FindHomologuesResponse], _abc.AsyncIterator[_gateway_pb2.FindHomologuesResponse]]:
         """Searches one of the server's databases while the caller waits."""
+
+    @_abc_1.abstractmethod
+    def ScanMutations(
+        self,
+        request_iterator: _MaybeAsyncIterator[_gateway_pb2.ScanMutationsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_gateway_pb2.ScanMutationsResponse], _abc.AsyncIterator[_gateway_pb2.ScanMutationsResponse]]:
+        """Scores substitutions while the caller waits."""
+
+    @_abc_1.abstractmethod
+    def ConvertContacts(
+        self,
+        request_iterator: _MaybeAsyncIterator[_gateway_pb2.ConvertContactsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_gateway_pb2.ConvertContactsResponse], _abc.AsyncIterator[_gateway_pb2.ConvertContactsResponse]]:
+        """Writes contacts, from any program, in other formats."""
 
     @_abc_1.abstractmethod
     def SubmitJob(
