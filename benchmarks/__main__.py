@@ -15,6 +15,8 @@ from benchmarks import (
     searching,
     serving,
     speed,
+    sweep,
+    workflows,
 )
 from benchmarks.bench import Bench, markdown
 from contactfold.cli.console import showing_progress
@@ -44,6 +46,11 @@ FIGURES = {
         folding.folding,
         folding.restrained,
         folding.fold_time,
+        workflows.complexes,
+        workflows.mutations,
+        workflows.batch,
+        sweep.commands,
+        sweep.calls,
         speed.fusion,
         speed.sizes,
         speed.limits,

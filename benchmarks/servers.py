@@ -81,12 +81,16 @@ class ServerProcess:
 
     def metric(self, name: str, **labels: str) -> float:
         """Sum the samples that have this name and these labels."""
-        url = f"http://{self.wait_for('starting')['metrics']}/metrics"
-        with build_opener(ProxyHandler({})).open(url) as page:
-            families = text_string_to_metric_families(page.read().decode())
-        return sum(
-            sample.value
-            for family in families
-            for sample in family.samples
-            if sample.name == name and labels.items() <= sample.labels.items()
-        )
+        return read_metric(self.wait_for("starting")["metrics"], name, **labels)
+
+
+def read_metric(address: str, name: str, **labels: str) -> float:
+    """Likewise for any server's metrics port."""
+    with build_opener(ProxyHandler({})).open(f"http://{address}/metrics") as page:
+        families = text_string_to_metric_families(page.read().decode())
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == name and labels.items() <= sample.labels.items()
+    )
