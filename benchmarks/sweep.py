@@ -30,7 +30,7 @@ _EXPORTS = [one.value for one in Format if one is not Format.POTTS]
 
 @dataclass(frozen=True)
 class Size:
-    """The tenfold one has ten times the usual one's pairs, and its database's records."""
+    """The tenfold one has ten times the usual one's pairs and database records."""
 
     name: str
     length: int
@@ -44,7 +44,7 @@ SIZES = (
     Size("tenfold", 632, 2_000, 200_000),
 )
 
-# Each case is a command's name, its inputs and its options. Paths are in a size's folder.
+# A command's name, its inputs and its options. Paths are in a size's folder.
 Case = tuple[str, list[str], dict[str, Any]]
 CASES: dict[str, Case] = {
     "predict": ("predict", ["query.fasta"], {}),
@@ -203,7 +203,7 @@ def _job_calls(folder: Path, client: contactfold.Client) -> dict[str, float]:
 def _inputs(bench: Bench, size: Size) -> Path:
     folder = bench.work / "sweep" / size.name
     if not (folder / "native.pdb").exists():
-        # Apart, since a command's peak memory would otherwise start from this process's.
+        # Apart, or a command's peak memory would start from this process's.
         with ProcessPoolExecutor(1) as apart:
             apart.submit(_make_inputs, folder, size).result()
     return folder

@@ -78,7 +78,7 @@ def mutations(bench: Bench) -> Iterator[Row]:
 
 def batch(bench: Bench) -> Iterator[Row]:
     """One command on 1,000 real sequences, with its memory as it goes; and again."""
-    return iter(bench.kept("batch", partial(_batch, bench)))
+    yield from bench.kept("batch", partial(_batch, bench))
 
 
 def _batch(bench: Bench) -> list[Row]:

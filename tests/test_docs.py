@@ -27,7 +27,9 @@ def test_commands(manual_files, run, page):
 
 
 def test_the_readmes_commands(manual_files, run):
-    Path("protein.fasta").write_text(Path("query.fasta").read_text().replace("query", "protein"))
+    Path("protein.fasta").write_text(
+        Path("query.fasta").read_text().replace("query", "protein")
+    )
     Path("uniref90.fasta").symlink_to("proteins.fasta")
     Path("solved.pdb").symlink_to("native.pdb")
     for line in doc_blocks("../README.md", "sh")[1].splitlines():

@@ -159,7 +159,7 @@ def test_windows_are_blended_into_one_map(monkeypatch, ubiquitin):
 def test_windows_that_disagree_leave_no_seam(monkeypatch):
     length, levels = 1300, iter([0.0, 1.0] * 9)
 
-    def encode(self, alignment, family):
+    def encode(self, alignment, family, positions):
         size, level = len(alignment.query), next(levels)
         table = torch.tensor(level).expand(size, size, 1)
         return table, torch.zeros(size, 2, bins.TORSION_BINS)
@@ -167,7 +167,8 @@ def test_windows_that_disagree_leave_no_seam(monkeypatch):
     monkeypatch.setattr(fusion, "PAIR_CHANNELS", 1)
     monkeypatch.setattr(fusion.Fusion, "_encode", encode)
     blank = fusion.Fusion(None, None, torch.device("cpu"), None)
-    band = blank._blended(Alignment(np.zeros((1, length), np.uint8)))[0][..., 0, 0]
+    alone = Alignment(np.zeros((1, length), np.uint8))
+    band = blank._blended(alone, torch.arange(length))[0][..., 0, 0]
     assert (band.min(), band.max()) == (0, pytest.approx(1))
     # Neighbouring pairs, up to 400 apart, differ by little of that range.
     inner = band[: length - 400, :400]

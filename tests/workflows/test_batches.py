@@ -85,9 +85,8 @@ def test_and_with_another_native_database_or_code(
     options["native"] = native = tmp_path / "native.pdb"
 
     def is_kept():
-        return isinstance(
-            [*contactfold.predict_all(queries, **options).resume()][0], Kept
-        )
+        first, *_ = contactfold.predict_all(queries, **options).resume()
+        return isinstance(first, Kept)
 
     native.write_text(pdb_text(UBIQUITIN, random_atoms(76)))
     assert [is_kept(), is_kept()] == [False, True]

@@ -105,7 +105,9 @@ def test_each_chain_scores_as_alone_and_lone_rows_leave_the_interface(partners, 
     assert after.neff == pytest.approx(before.neff + 30, abs=1)
     if alone.distogram:
         np.testing.assert_allclose(
-            after.distogram.dense()[20:, 20:, :12], alone.distogram.dense()[..., :12], atol=0.03
+            after.distogram.dense()[20:, 20:, :12],
+            alone.distogram.dense()[..., :12],
+            atol=0.03,
         )
         assert np.array_equal(
             after.distogram.dense()[:20], before.distogram.dense()[:20]
@@ -139,8 +141,12 @@ def test_a_search_pairs_each_chains_hits(tmp_path):
         (random_sequence(60, 1), random_sequence(50, 2)),
         np.random.default_rng(0),
     )
+
+    def mutated(chain):
+        return "".join(np.where(rng.random(len(chain)) < 0.2, "A", [*chain]))
+
     records = [
-        f">{name}{taxon} OX={taxon}\n{''.join(np.where(rng.random(len(one)) < 0.2, 'A', [*one]))}\n"
+        f">{name}{taxon} OX={taxon}\n{mutated(one)}\n"
         for name, one in zip("ab", chains, strict=True)
         for taxon in range(5 if name == "a" else 3)
     ]
