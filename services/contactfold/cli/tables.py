@@ -31,7 +31,8 @@ def headline(prediction: Prediction) -> str:
 def best_contacts(prediction: Prediction) -> str:
     """List the first few pairs."""
     unit = "probability" if prediction.is_probability else "score"
-    labels = prediction.contacts.chains.labels(prediction.sequence)
+    chains, sequence = prediction.contacts.chains, prediction.sequence
+    labels, chain = chains.labels(sequence), chains.indices(len(sequence))
     rows = [f"{'i':>8}{'j':>8}{'separation':>12}{unit:>13}"]
     for title, listed in (
         ((), prediction.top),
@@ -41,7 +42,8 @@ def best_contacts(prediction: Prediction) -> str:
             rows += title
         rows += (
             f"{labels[c.i - 1]:>8}{labels[c.j - 1]:>8}"
-            f"{'' if title else c.separation:>12}{c.score:>13.3f}"
+            f"{c.separation if chain[c.i - 1] == chain[c.j - 1] else '':>12}"
+            f"{c.score:>13.3f}"
             for c in best
         )
     return "\n".join(rows)
