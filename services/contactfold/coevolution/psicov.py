@@ -43,7 +43,7 @@ def inverse_covariance_strengths(
     length = rows.states.shape[1]
     matrix = covariance(reweigh(rows, threads), _PSEUDOCOUNT, threads)
     matrix[np.diag_indices_from(matrix)] += max(least_ridge(matrix), _LEAST_RIDGE)
-    lasso = GraphicalLasso(matrix, group_size=STATES)
+    lasso = GraphicalLasso(matrix, STATES, threads)
     sites = matrix.reshape(length, STATES, -1)[:: max(length // _SAMPLED_SITES, 1)]
     penalty = float(np.quantile(np.abs(sites), 1 - _FIRST_EXCESS * DENSITY))
     for _ in progress.track("sparse inverse", range(_SWEEPS)):
