@@ -173,3 +173,13 @@ def test_heavy_libraries_load_only_where_used(module, unwanted):
     code = f"import sys, contactfold.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not unwanted & set(loaded)
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_a_lack_of_memory_is_named(run, monkeypatch, tmp_path, library):
+    def allocate(*_):
+        pytest.importorskip(library).empty(2**56)
+
+    monkeypatch.setattr("contactfold.pipeline.recipes.predict", allocate)
+    ran = run("predict", "MKVLEWRDFGAAWEEK", "-o", tmp_path)
+    assert (ran.code, ran.err) == (1, "error: out of memory\n")

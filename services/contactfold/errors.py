@@ -43,6 +43,7 @@ def describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return ": ".join(str(part) for part in (error.filename, error.strerror) if part)
-    if isinstance(error, MemoryError):
+    # Torch has no exception of its own for this on a CPU.
+    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "out of memory"
     return f"{type(error).__name__}: {error} (CONTACTFOLD_DEBUG=1 shows where)"

@@ -1,7 +1,7 @@
 """Reads mutants, such as `K48R`, `K48R:I44A` and, in a complex, `B/K48R`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -55,8 +55,10 @@ def read_mutants(source: Source) -> list[str]:
     return mutants
 
 
-def parse_mutants(texts: Iterable[str], sequence: str, chains: Chains) -> list[Mutant]:
+def parse_mutants(texts: Sequence[str], sequence: str, chains: Chains) -> list[Mutant]:
     """Place each change by the query's own numbers, and check its wild-type letter."""
+    if len(texts) > limits.MAX_MUTANTS:
+        raise InputError(f"mutants: the limit is {limits.MAX_MUTANTS:,}")
     length, labels = len(sequence), chains.labels(sequence)
     residues = zip(chains.names(length), chains.numbers(length).tolist(), strict=True)
     places = {residue: position for position, residue in enumerate(residues)}
@@ -81,8 +83,6 @@ def parse_mutants(texts: Iterable[str], sequence: str, chains: Chains) -> list[M
 
     mutants: list[Mutant] = []
     for text in texts:
-        if len(mutants) == limits.MAX_MUTANTS:
-            raise InputError(f"mutants: the limit is {limits.MAX_MUTANTS:,}")
         changes = (*map(change, _BETWEEN_CHANGES.split(text.strip(), length)),)
         if len(dict(changes)) < len(changes):
             raise InputError(f"mutants: {text!r:.40} changes one position twice")

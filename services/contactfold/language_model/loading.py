@@ -14,7 +14,7 @@ from torch import Tensor
 
 from contactfold import progress
 from contactfold.devices import has_bfloat16
-from contactfold.errors import ContactfoldError, InputError
+from contactfold.errors import ContactfoldError, InputError, UnavailableError
 from contactfold.files import home, whole_file
 from contactfold.language_model.checkpoints import CHECKPOINTS, Checkpoint
 from contactfold.language_model.esm import Esm2
@@ -73,8 +73,7 @@ def load(checkpoint: Checkpoint, device: torch.device, number_type: NumberType) 
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                with whole_file(path) as scratch:
-                    save_file(_convert_to_int8(checkpoint), scratch)
+                _write(_convert_to_int8(checkpoint), path)
     groups = by_folder(_read(path))
     tensors = groups.pop("")
     linears = {name: Int8Linear(group) for name, group in groups.items()}
@@ -103,6 +102,14 @@ def _read(path: Path) -> dict[str, Tensor]:
         return load_file(path)
     except SafetensorError as error:
         raise ContactfoldError(f"{path} is damaged: delete it and run again") from error
+
+
+def _write(tensors: dict[str, Tensor], path: Path) -> None:
+    try:
+        with whole_file(path) as scratch:
+            save_file(tensors, scratch)
+    except SafetensorError as error:
+        raise UnavailableError(f"{path}: {error}") from error
 
 
 def _load_floating(

@@ -95,7 +95,7 @@ class Effects:
 
     def score(self, mutants: str | Iterable[str]) -> list[Effect]:
         """Score mutants like `K48R`, or `K48R:I44A` as the sum of its parts."""
-        named = [mutants] if isinstance(mutants, str) else mutants
+        named = [mutants] if isinstance(mutants, str) else [*mutants]
         return [*self.of(parse_mutants(named, self.sequence, self.chains))]
 
     def of(self, mutants: Iterable[Mutant]) -> Iterator[Effect]:
