@@ -122,6 +122,21 @@ def _multiply(estimate: Floats, slopes: Floats, out: Floats) -> None:
 
 
 @kernel
+def _among(estimate: Floats, chosen: NDArray[np.uint32]) -> Floats:
+    """Copy out some rows and the same columns, likewise four rows at once."""
+    size = len(chosen)
+    padded = np.append(chosen, np.zeros(3, np.uint32))
+    part = np.empty((size + 3, size), np.float32)
+    for at in range(0, size, 4):
+        a, b = estimate[padded[at]], estimate[padded[at + 1]]
+        c, d = estimate[padded[at + 2]], estimate[padded[at + 3]]
+        for k, column in enumerate(chosen):
+            part[at, k], part[at + 1, k] = a[column], b[column]
+            part[at + 2, k], part[at + 3, k] = c[column], d[column]
+    return part[:size]
+
+
+@kernel
 def _lasso(
     estimate: Floats,
     candidates: NDArray[np.uint32],
@@ -130,24 +145,18 @@ def _lasso(
     penalty: np.float32,
 ) -> Floats:
     """Solve by coordinate descent, among the candidates alone."""
-    size = len(candidates)
-    gram = np.empty((size, size), np.float32)
-    is_gathered = np.zeros(size, np.bool_)
+    size, gram = len(candidates), _among(estimate, candidates)
     residual, wanted, slopes = target.copy(), slopes, np.zeros_like(slopes)
     for step in range(_MAX_PASSES):
         largest = np.float32(0)
         for k in range(size):
-            variance = estimate[candidates[k], candidates[k]]
+            variance = gram[k, k]
             pull = residual[k] + variance * slopes[k]
             shrunk = (pull - min(max(pull, -penalty), penalty)) / variance
             # The first pass only takes up the slopes of the sweep before.
             change = (shrunk if step else wanted[k]) - slopes[k]
             if change == 0:
                 continue
-            if not is_gathered[k]:
-                for other in range(size):
-                    gram[k, other] = estimate[candidates[k], candidates[other]]
-                is_gathered[k] = True
             for other in range(size):
                 residual[other] -= change * gram[k, other]
             slopes[k] = shrunk if step else wanted[k]
