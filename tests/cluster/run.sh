@@ -8,6 +8,8 @@ shift
 export CLUSTER_WORK=$work
 export PATH="$work/tools/bin:$work/dns/bin:$PATH"
 export CONTAINERS_STORAGE_CONF=$work/storage.conf
+# Results are compared bit for bit, so BLAS must choose its kernels here as in the pods.
+unset OPENBLAS_CORETYPE
 mkdir -p "$work"
 
 install_tools() {
