@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-import os
 import subprocess
-import time
+import sys
 import timeit
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -19,6 +18,7 @@ from contactfold.files import whole_file
 Row = dict[str, Any]
 
 _PACKAGE = Path(contactfold.__file__).parent
+_TIMER = sys.executable, "-I", Path(__file__).with_name("timer.py")
 
 
 class Cost(NamedTuple):
@@ -67,20 +67,15 @@ class Bench:
 
     def timed(self, *command: object, output: Path | None = None) -> Cost:
         """Run a whole command. What it prints goes to `output`, or else to a log."""
+        cost = self.folder / "cost.json"
         with (
             (self.folder / "commands.log").open("a") as log,
             output.open("w") if output else nullcontext(log) as out,
         ):
-            start = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise RuntimeError(f"{command} failed: see {log.name}")
-        return Cost(
-            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
-        )
+            words = [*map(str, (*_TIMER, cost, *command))]
+            if subprocess.call(words, stdout=out, stderr=log):
+                raise RuntimeError(f"{command} failed: see {log.name}")
+        return Cost(*json.loads(cost.read_text()))
 
 
 def seconds_of(work: Callable[[], object], repeats: int = 3) -> float:

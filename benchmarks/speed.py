@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -98,15 +97,9 @@ def _measure(bench: Bench, label: str, repeats: int, *command: object) -> Row:
 
 def _made_up(bench: Bench, method: str, depth: int, length: int) -> tuple[object, ...]:
     path = bench.folder / f"made-up-{depth}-{length}.aln"
-    # Apart, since a command's peak memory would otherwise start from this process's.
-    with ProcessPoolExecutor(1) as apart:
-        apart.submit(_write_rows, path, depth, length).result()
+    path.write_text(flat_text(coupled_rows(depth, length)[0]))
     choice = f"--model={method}" if method in tuple(Model) else f"--method={method}"
     return *PREDICT, path, choice, "-o", bench.folder / "made-up"
-
-
-def _write_rows(path: Path, depth: int, length: int) -> None:
-    path.write_text(flat_text(coupled_rows(depth, length)[0]))
 
 
 def warm_up(bench: Bench, method: str) -> None:

@@ -3,7 +3,6 @@
 import gc
 import shutil
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -80,6 +79,8 @@ CASES: dict[str, Case] = {
 }
 _FUNCTIONS = {"decoys": "make_decoys", "features": "featurize"}
 _WRITE_NOTHING, _ALWAYS_WRITE = ("evaluate", "compare"), ("convert", "plot")
+# It takes minutes, and as a command it has been timed already.
+_TIMED_ONCE = ("psicov", "tenfold")
 _PATHS = ("msa", "database", "native")
 
 
@@ -114,6 +115,7 @@ def calls(bench: Bench) -> Iterator[Row]:
                     f"call-{label}-{name}", partial(_both_ways, folder, case, client)
                 )
                 for name, folder in folders.items()
+                if (label, name) != _TIMED_ONCE
             }
         timed = {name: _job_calls(folder, client) for name, folder in folders.items()}
         for method in timed["small"]:
@@ -203,9 +205,7 @@ def _job_calls(folder: Path, client: contactfold.Client) -> dict[str, float]:
 def _inputs(bench: Bench, size: Size) -> Path:
     folder = bench.work / "sweep" / size.name
     if not (folder / "native.pdb").exists():
-        # Apart, or a command's peak memory would start from this process's.
-        with ProcessPoolExecutor(1) as apart:
-            apart.submit(_make_inputs, folder, size).result()
+        _make_inputs(folder, size)
     return folder
 
 
