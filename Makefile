@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 # Where torch comes from. `TORCH_INDEX=` takes PyPI's, which on Linux has CUDA.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 # The benchmark sets and training chains, which are not in the repository.
@@ -25,10 +25,10 @@ test: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"contactfold needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
 ifneq ($(TORCH_INDEX),)
 	$(INSTALL) --no-deps --retries 1 --timeout 10 --index-url $(TORCH_INDEX) torch \
 		|| echo "$(TORCH_INDEX) cannot be reached: torch will come from PyPI."

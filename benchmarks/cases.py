@@ -44,7 +44,7 @@ class Case:
         """Its name and depth, for the files that keep its results."""
         return f"{self.target.name}-{self.target.alignment.depth}"
 
-    def with_rows(self, per_residue: float) -> "Case":
+    def with_rows(self, per_residue: float) -> Case:
         """Thin the alignment at random; to the query alone, with 0."""
         depth, rng = max(int(per_residue * self.length), 1), np.random.default_rng(0)
         alignment = thinned(self.target.alignment, depth, rng)

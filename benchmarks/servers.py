@@ -7,18 +7,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.request import ProxyHandler, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
-
-Value = TypeVar("Value")
 
 CONTACTFOLD = (sys.executable, "-m", "contactfold")
 _ANY_PORT = "127.0.0.1:0"
 
 
-def wait_until(condition: Callable[[], Value], seconds: float = 60) -> Value:
+def wait_until[Value](condition: Callable[[], Value], seconds: float = 60) -> Value:
     """Poll until `condition` gives a true value. The bound only ends a hang."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

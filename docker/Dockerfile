@@ -3,7 +3,7 @@
 #   docker build -f docker/Dockerfile --build-arg SERVICE=decoys .
 #
 # docs/kubernetes.md lists the arguments.
-ARG BASE=python:3.11-slim-bookworm
+ARG BASE=python:3.14-slim-trixie
 
 # `--build-context wheels=DIR` offers pip a folder of wheels in place of this empty one.
 FROM scratch AS wheels
@@ -15,7 +15,7 @@ COPY docker/with-authority /usr/local/bin/
 # The service's own environment gets no pip.
 RUN --mount=type=secret,id=ca \
     python3 -m venv /opt/pip \
-    && with-authority /opt/pip/bin/pip install "pip>=25.1" \
+    && with-authority /opt/pip/bin/pip install "pip>=26.3" \
     && python3 -m venv --without-pip /opt/contactfold
 
 FROM installer AS build
@@ -23,10 +23,11 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt ./
 # A dependency group of pyproject.toml: a service's name, with -cuda for a GPU's.
 ARG SERVICE
+# Empty takes PyPI's torch, which has CUDA.
 ARG CPU_TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN --mount=type=secret,id=ca --mount=type=bind,from=wheels,target=/wheels \
     pip="with-authority /opt/pip/bin/pip --python /opt/contactfold install -c constraints.txt" \
-    && if [ "${SERVICE:?name it with --build-arg}" = classification ]; then \
+    && if [ "${SERVICE:?name it with --build-arg}" = classification ] && [ -n "$CPU_TORCH_INDEX" ]; then \
         $pip --no-deps --retries 1 --index-url "$CPU_TORCH_INDEX" --find-links /wheels torch; \
     fi \
     && $pip --group "$SERVICE"

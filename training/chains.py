@@ -123,7 +123,7 @@ def read_tables(folder: Path, pattern: str) -> list[Chain]:
 def _chains_of(table: dict[str, NDArray[Any]]) -> Iterator[Chain]:
     units, offsets = table["coordinates"], table["offsets"]
     atoms = np.where(units == _MISSING, np.nan, units * _ANGSTROMS_PER_UNIT)
-    for entry, own in enumerate(map(slice, offsets[:-1], offsets[1:])):
+    for entry, own in enumerate(map(slice, offsets[:-1], offsets[1:], strict=True)):
         sequence = table["sequence"][own].tobytes().decode()
         chain = Chain(str(table["ids"][entry]), sequence, atoms[own].astype(np.float32))
         if "profile" in table:

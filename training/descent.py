@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from safetensors.torch import save_file
@@ -13,8 +12,6 @@ from torch.optim import AdamW, Muon, Optimizer
 
 from contactfold.files import whole_file
 from training import checkpoint
-
-Item = TypeVar("Item")
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +43,7 @@ def descend(
     network.eval()
 
 
-def shuffled_batches(
+def shuffled_batches[Item](
     items: Sequence[Item], size_of: Callable[[Item], int], capacity: int, epochs: int
 ) -> list[list[Item]]:
     """Deal items of equal size into batches that hold up to `capacity` in all."""

@@ -13,7 +13,7 @@ from contactfold.options import Model, NumberType
 def single_core_workers() -> ThreadPoolExecutor:
     """Return a thread for each core, which beats sharing every operation."""
     torch.set_num_threads(1)
-    return ThreadPoolExecutor(os.cpu_count())
+    return ThreadPoolExecutor(os.process_cpu_count())
 
 
 def language_model(model: Model) -> Esm2:

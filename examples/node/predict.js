@@ -1,14 +1,14 @@
 // node predict.js HOST:PORT SEQUENCE
 // node predict.js HOST:PORT ALIGNMENT_FILE
 // Prints the ten best contacts. It needs only the protos.
-const fs = require("node:fs");
-const path = require("node:path");
-const grpc = require("@grpc/grpc-js");
-const loader = require("@grpc/proto-loader");
+import fs from "node:fs";
+import path from "node:path";
+import grpc from "@grpc/grpc-js";
+import loader from "@grpc/proto-loader";
 
 const [address, input] = process.argv.slice(2);
 const protos = loader.loadSync("contactfold/v1/gateway.proto", {
-  includeDirs: [path.join(__dirname, "../../protos")],
+  includeDirs: [path.join(import.meta.dirname, "../../protos")],
 });
 const { GatewayService } = grpc.loadPackageDefinition(protos).contactfold.v1;
 const call = new GatewayService(address, grpc.credentials.createInsecure()).predict();

@@ -6,13 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Real
 from pathlib import Path
-from typing import TypeVar
 
 from contactfold.errors import InputError
 from contactfold.limits import MAX_DECOYS, MAX_MODELS, MAX_ROUNDS
 from contactfold.resources import usable_cores
-
-Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_SEED = 2**32 - 1
 MAX_ITERATIONS = 8
@@ -100,7 +97,7 @@ class Format(StrEnum):
     POTTS = "potts"
 
     @classmethod
-    def _missing_(cls, value: object) -> "Format | None":
+    def _missing_(cls, value: object) -> Format | None:
         """Know a format by its file's suffix too."""
         suffixes = {
             "mat": cls.CCMPRED,
@@ -264,7 +261,7 @@ class Hardware:
     model: Model = Model.LARGE
 
     @classmethod
-    def chosen(cls, threads: int | None, device: str, number_type: str) -> "Hardware":
+    def chosen(cls, threads: int | None, device: str, number_type: str) -> Hardware:
         """Check a user's choices. More threads than cores would only be slower."""
         cores = usable_cores()
         if threads is not None:
@@ -293,7 +290,7 @@ class JobPolicy:
     retention_seconds: float | None
 
 
-def choose(option: str, choices: type[Choice], name: str) -> Choice:
+def choose[Choice: StrEnum](option: str, choices: type[Choice], name: str) -> Choice:
     """Look up `name`, or say what `option` takes."""
     try:
         return choices(str(name).strip().lower())

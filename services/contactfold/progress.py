@@ -5,11 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from threading import Event
-from typing import TypeVar
 
 from contactfold.errors import CancelledError, ContactfoldError
-
-Item = TypeVar("Item")
 
 Listener = Callable[[str, int, int], None]
 """Hears (activity, steps done, steps in all). It may raise to stop the work."""
@@ -63,7 +60,7 @@ def report(activity: str, done: int, total: int) -> None:
         listener(activity, done, total)
 
 
-def track(activity: str, items: Sequence[Item]) -> Iterator[Item]:
+def track[Item](activity: str, items: Sequence[Item]) -> Iterator[Item]:
     """Iterate over `items`, reporting before each one and after the last."""
     for done, item in enumerate(items):
         report(activity, done, len(items))

@@ -11,9 +11,7 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:
     """Count the cores left by CPU affinity and by the cgroup's quota."""
-    cores = os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = len(os.sched_getaffinity(0))
+    cores = os.process_cpu_count() or 1
     for folder in _enclosing_groups(cgroup):
         quota = _numbers(folder / "cpu.max") or _numbers(
             folder / "cpu/cpu.cfs_quota_us", folder / "cpu/cpu.cfs_period_us"

@@ -1,24 +1,19 @@
 """Spreads work over threads."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
-from itertools import islice
-from operator import length_hint
+from functools import partial
+from operator import call, length_hint
 from threading import Event
-from typing import TypeVar
 
 from contactfold import progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_AT_ONCE, _SECONDS_BETWEEN_LOOKS = 1024, 0.25
 
 
-def in_own_thread(work: Callable[[], Result]) -> Result:
+def in_own_thread[Result](work: Callable[[], Result]) -> Result:
     """Run `work` in a thread that ends with it.
 
     A thread that has used torch keeps its OpenMP team. Once the teams outnumber the
@@ -28,13 +23,13 @@ def in_own_thread(work: Callable[[], Result]) -> Result:
         return pool.submit(copy_context().run, work).result()
 
 
-def in_threads(
+def in_threads[Item, Result](
     activity: str,
     work: Callable[[Item], Result],
     items: Iterable[Item],
     threads: int,
     expected: int = 0,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield each item's result in order, running only a few items ahead.
 
     So memory stays bounded. If the caller stops, work under way stops at its next
@@ -50,9 +45,9 @@ def in_threads(
         progress.report(activity, done, done)
 
 
-def _results(
+def _results[Item, Result](
     work: Callable[[Item], Result], items: Iterator[Item], threads: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     if threads == 1:
         yield from map(work, items)
         return
@@ -62,20 +57,15 @@ def _results(
         with progress.cancelled_by(abandoned):
             return work(item)
 
-    def start(item: Item) -> Future[Result]:
-        return pool.submit(copy_context().run, run, item)
-
+    calls = (partial(copy_context().run, run, item) for item in items)
     try:
-        running = deque(map(start, islice(items, 2 * threads)))
-        while running:
-            running.extend(map(start, islice(items, 1)))
-            yield running.popleft().result()
+        yield from pool.map(call, calls, buffersize=2 * threads)
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 
-def as_room_allows(
+def as_room_allows[Item, Result](
     activity: str,
     work: Callable[[Item], Result],
     items: Sequence[Item],

@@ -25,16 +25,18 @@ install_tools() {
         --channel conda-forge coredns
 }
 
-# No registry is needed: the base is made from Debian's packages.
+# No registry is needed: the base is Debian's packages, and conda-forge's Python.
 build_images() {
     printf '[storage]\ndriver="overlay"\ngraphroot="%s/images"\nrunroot="%s/images-run"\n' \
         "$work" "$work" > "$CONTAINERS_STORAGE_CONF"
     if ! podman image exists localhost/base; then
-        mmdebstrap --quiet --variant=apt --include=python3,python3-venv,ca-certificates \
-            bookworm "$work/base.tar"
+        micromamba create --quiet --yes --always-copy --prefix "$work/python" \
+            --relocate-prefix /usr/local --channel conda-forge "python=$(< .python-version)"
+        mmdebstrap --quiet --variant=apt --include=ca-certificates \
+            --customize-hook="sync-in $work/python /usr/local" trixie "$work/base.tar"
         podman import --change ENV=PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
             "$work/base.tar" localhost/base
-        rm "$work/base.tar"
+        rm -r "$work/base.tar" "$work/python"
     fi
     mkdir -p "$work/pause"
     cp /usr/bin/catatonit "$work/pause/"
@@ -46,6 +48,7 @@ build_images() {
         --file docker/Dockerfile --build-arg BASE=localhost/base)
     [[ -z ${PIP_CERT:-} ]] || options+=(--secret "id=ca,src=$PIP_CERT")
     [[ ! -d ${PIP_FIND_LINKS:-} ]] || options+=(--build-context "wheels=$PIP_FIND_LINKS")
+    [[ ! -v TORCH_INDEX ]] || options+=(--build-arg "CPU_TORCH_INDEX=$TORCH_INDEX")
     for service in gateway alignment coevolution decoys featurization classification refinement; do
         echo "Building $service; its log is $work/$service.log"
         buildah build "${options[@]}" --build-arg "SERVICE=$service" --build-arg BAKED_MODEL=small \

@@ -33,7 +33,7 @@ class Lesson:
     distances: Floats
 
     @classmethod
-    def of(cls, solved: Solved, statics: Statics) -> "Lesson":
+    def of(cls, solved: Solved, statics: Statics) -> Lesson:
         """Pair them."""
         return cls(Windows.of(statics), solved.distances().astype(np.float16))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +21,6 @@ from contactfold.threads import in_threads
 from training.chains import Chain
 from training.evidence import alignment_of, thinned
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 ONE_CORE = Hardware(1, Device.CPU)
 
 
@@ -38,7 +34,7 @@ class Subject:
     local: LocalStructure
 
     @classmethod
-    def of(cls, family: Chain, number: int) -> "Subject":
+    def of(cls, family: Chain, number: int) -> Subject:
         """Give a third of the families one row, a third under L, and a third all."""
         rng, length = np.random.default_rng(number), len(family.sequence)
         depth = (1, int(rng.integers(2, length)), 10**6)[number % 3]
@@ -60,7 +56,7 @@ class Subject:
         ours, true = (
             far_contacts(one, self.chain) for one in (atoms, self.chain.atoms)
         )
-        overlap = 200 * (ours & true).sum() / max(ours.sum() + true.sum(), 1)
+        overlap = 200 * (ours & true).sum() / (ours.sum() + true.sum()).clip(1)
         return float(self.gdt(atoms) + overlap) / 2
 
 
@@ -70,6 +66,8 @@ def far_contacts(atoms: Floats, chain: Chain) -> NDArray[np.bool_]:
     return np.triu(touching, SEPARATIONS["medium"][0])
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def on_all_cores[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """Return each item's result."""
     return [*in_threads("training", work, items, usable_cores())]

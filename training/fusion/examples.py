@@ -32,12 +32,12 @@ class Crop:
     positions: NDArray[np.int64]
 
     @classmethod
-    def whole(cls, chain: Chain) -> "Crop":
+    def whole(cls, chain: Chain) -> Crop:
         """Take every residue."""
         return cls(chain, np.arange(len(chain.sequence)))
 
     @classmethod
-    def random(cls, chain: Chain, size: int, rng: np.random.Generator) -> "Crop":
+    def random(cls, chain: Chain, size: int, rng: np.random.Generator) -> Crop:
         """Take one stretch, or as often two, so that distant pairs are seen too."""
         spare = len(chain.sequence) - size
         if spare <= 0:
@@ -115,7 +115,7 @@ def crop_loss(
         torch.from_numpy(distances < distogram.CONTACT_ANGSTROMS).float(),
         weight=torch.from_numpy(ranked),
         reduction="sum",
-    ) / max(ranked.sum(), 1)
+    ) / max(int(ranked.sum()), 1)
     loss: Tensor = (
         _cross_entropy(distance, distances, distogram.DISTANCE_EDGES)
         + _CONTACT_WEIGHT * contact_loss

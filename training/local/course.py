@@ -88,7 +88,11 @@ class Lessons:
             longest = parts[0].new_zeros(length, *parts[0].shape[1:])
             return pad_sequence([*parts, longest], True, fill)[:-1]
 
-        each = [*map(residues_of, (chain.sequence for chain in chains), profiles)]
+        each = [
+            *map(
+                residues_of, (chain.sequence for chain in chains), profiles, strict=True
+            )
+        ]
         known = self.embeddings
         return Residues(
             stacked([one.codes[0] for one in each], GAP),

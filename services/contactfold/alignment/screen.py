@@ -45,7 +45,7 @@ class Screen:
     least_score: float
 
     @classmethod
-    def of(cls, model: Any) -> "Screen":
+    def of(cls, model: Any) -> Screen:
         """Score bytes as an HMM scores residues."""
         background = np.array(plan7.Background(model.alphabet).residue_frequencies)
         odds = np.array(model.match_emissions)[1:].clip(1e-12) / background
@@ -70,7 +70,9 @@ class Screen:
         starts = marks[(marks == 0) | (letters[marks - 1] == _NEWLINE)]
         bounds = np.append(starts, len(text))
         kept = _passing(letters, bounds, self.table, self.entry, self.least_score)
-        spans = map(slice, bounds[kept].tolist(), bounds[kept + 1].tolist())
+        spans = map(
+            slice, bounds[kept].tolist(), bounds[kept + 1].tolist(), strict=True
+        )
         return b"".join(text[span] for span in spans), len(starts)
 
 

@@ -76,9 +76,7 @@ def warm_up(hardware: Hardware) -> None:
         open_database(location)
 
 
-def _search(
-    database: "Database", request: AlignmentRequest, hardware: Hardware
-) -> bytes:
+def _search(database: Database, request: AlignmentRequest, hardware: Hardware) -> bytes:
     hits = database.search(request.sequence, request.search, hardware.threads)
     query = Record(_QUERY_HEADER, request.sequence)
     text = a3m_text([query, *islice(hits, limits.MAX_HITS)])

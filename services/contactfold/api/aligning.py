@@ -92,7 +92,7 @@ class Searches(Batch[Homologues]):
 
     search: Search
     output: Path | None
-    engine: "Embedded | GatewayClient"
+    engine: Embedded | GatewayClient
 
     def run(self, pending: PendingTarget) -> Homologues:
         target = pending.load(use_alignment=False)
@@ -110,7 +110,7 @@ def align_all(
     *,
     output: PathLike | None = None,
     threads: int | None = None,
-    server: "str | GatewayClient | None" = None,
+    server: str | GatewayClient | None = None,
     **search: Unpack[SearchOptions],
 ) -> Searches:
     """Search for many targets: iterate for `Homologues` or a `Failure` for each.

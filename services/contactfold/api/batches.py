@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING
 
 from contactfold.errors import (
     AuthenticationError,
@@ -21,9 +21,6 @@ from contactfold.threads import in_threads
 if TYPE_CHECKING:
     from contactfold.rpc.gateway_client import GatewayClient
 
-Options = ParamSpec("Options")
-Outcome = TypeVar("Outcome")
-Other = TypeVar("Other")
 
 REMOTE_LANES = 4
 
@@ -37,7 +34,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Batch(Generic[Outcome]):
+class Batch[Outcome]:
     """Targets to work on. Iterating does the work, and yields in input order.
 
     Attributes:
@@ -53,7 +50,7 @@ class Batch(Generic[Outcome]):
     def __iter__(self) -> Iterator[Outcome | Failure]:
         return self.outcomes(self.run)
 
-    def outcomes(
+    def outcomes[Other](
         self, work: Callable[[PendingTarget], Other]
     ) -> Iterator[Other | Failure]:
         """Do some work on each target."""
@@ -72,11 +69,11 @@ class Batch(Generic[Outcome]):
         raise NotImplementedError
 
 
-def attempt(name: str, work: Callable[[], Outcome]) -> Outcome | Failure:
+def attempt[Outcome](name: str, work: Callable[[], Outcome]) -> Outcome | Failure:
     """Return `work`'s errors too, but for those that would stop any target."""
     try:
         return work()
-    except (AuthenticationError, CancelledError, UnavailableError):
+    except AuthenticationError, CancelledError, UnavailableError:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -89,14 +86,14 @@ def attempt(name: str, work: Callable[[], Outcome]) -> Outcome | Failure:
         return Failure(name, error)
 
 
-def or_failure(
+def or_failure[Outcome](
     work: Callable[[PendingTarget], Outcome],
 ) -> Callable[[PendingTarget], Outcome | Failure]:
     """Make each call of `work` an `attempt`."""
     return lambda pending: attempt(pending.name, partial(work, pending))
 
 
-def for_one_target(
+def for_one_target[**Options, Outcome](
     plan: Callable[Options, Batch[Outcome]],
 ) -> Callable[Options, Outcome]:
     """Turn `predict_all` into `predict`, and the like."""
@@ -116,7 +113,7 @@ def listed(inputs: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
 
 
-def connected(server: "str | GatewayClient") -> "GatewayClient":
+def connected(server: str | GatewayClient) -> GatewayClient:
     """Accept an address or a client."""
     from contactfold.rpc.gateway_client import GatewayClient
 

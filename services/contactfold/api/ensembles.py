@@ -28,7 +28,7 @@ class Ensembles(Batch[Prediction]):
     output: Path | None
 
     @classmethod
-    def of(cls, predictions: Predictions, output: PathLike | None) -> "Ensembles":
+    def of(cls, predictions: Predictions, output: PathLike | None) -> Ensembles:
         """Make the folder, before any time is spent."""
         folder = make_folder(Path(output)) if output else None
         return cls(predictions.targets, predictions.lanes, predictions, folder)

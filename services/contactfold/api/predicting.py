@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from contactfold import progress
 from contactfold.alignment.databases import open_database
@@ -52,7 +52,6 @@ from contactfold.resources import usable_memory
 if TYPE_CHECKING:
     from contactfold.rpc.gateway_client import GatewayClient, Job
 
-Done = TypeVar("Done", bound=Prediction | Kept)
 
 # What any target needs, but for `gremlin` on the very longest chains.
 _BYTES_PER_LANE = 6 * 2**30
@@ -71,11 +70,11 @@ class Predictions(Batch[Prediction]):
     given: Given
     natives: Natives | None
     output: Output | None
-    engine: "Embedded | GatewayClient"
+    engine: Embedded | GatewayClient
     here: Embedded
     timeout: float | None = None
 
-    def submit(self) -> "Iterator[Job | Failure]":
+    def submit(self) -> Iterator[Job | Failure]:
         """Store each target as a job on the server, instead of waiting for it."""
         return map(or_failure(self.submit_one), progress.track("targets", self.targets))
 
@@ -136,7 +135,7 @@ class Predictions(Batch[Prediction]):
             self.output.write(prediction, digest)
         return prediction
 
-    def _summarised(
+    def _summarised[Done: Prediction | Kept](
         self, work: Callable[[PendingTarget], Done]
     ) -> Iterator[Done | Failure]:
         """Yield the outcomes, and leave their table however the batch ends."""
@@ -160,7 +159,7 @@ class Predictions(Batch[Prediction]):
                 return recipes.predict(target, self.settings, self.engine)
             return self.engine.predict_target(*self.for_server(target))
 
-    def submit_one(self, pending: PendingTarget, key: str | None = None) -> "Job":
+    def submit_one(self, pending: PendingTarget, key: str | None = None) -> Job:
         """Read one target, and store it as a job under an idempotency key."""
         if isinstance(self.engine, Embedded) or self.output or self.natives:
             raise InputError("a job needs a server, and takes no output or native")
@@ -202,7 +201,7 @@ def predict_all(
     threads: int | None = None,
     device: str = "auto",
     number_type: str = "auto",
-    server: "str | GatewayClient | None" = None,
+    server: str | GatewayClient | None = None,
     **search: Unpack[SearchOptions],
 ) -> Predictions:
     """Predict many targets: iterate for a `Prediction` or a `Failure` for each.

@@ -126,7 +126,7 @@ def _check_workers(deployment: Deployment, *, has_stages: bool) -> None:
 
 def _add_gateway(
     deployment: Deployment, server: Server, runner: Admitted, inputs: InputPool
-) -> tuple[str, "Scheduler"]:
+) -> tuple[str, Scheduler]:
     from contactfold.gateway.routing import Patient, Router
     from contactfold.gateway.scheduler import Scheduler
     from contactfold.gateway.servicer import SERVICE, Gateway

@@ -60,7 +60,7 @@ def sequence_features(
 
     embeddings = model.embed(sequences, reduce, positions)
     maps[:, -1] = _to_levels(logits, LEVELS_PER_LOGIT)
-    return [*map(SequenceFeatures, maps, embeddings.half())]
+    return [*map(SequenceFeatures, maps, embeddings.half(), strict=True)]
 
 
 def symmetric_corrected(attention: Tensor) -> Tensor:

@@ -44,9 +44,7 @@ class Fusion:
     number_type: NumberType
 
     @classmethod
-    def load(
-        cls, model: Model, device_name: Device, number_type: NumberType
-    ) -> "Fusion":
+    def load(cls, model: Model, device_name: Device, number_type: NumberType) -> Fusion:
         """Load the shipped network, and ESM-2 from the hub or its cache."""
         device = choose_device(device_name)
         if number_type is NumberType.AUTO:

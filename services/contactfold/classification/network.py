@@ -84,7 +84,7 @@ class PairNetwork(nn.Module):
         nn.init.normal_(self.from_offset.weight, std=0.1)
 
     @classmethod
-    def shipped(cls) -> "PairNetwork":
+    def shipped(cls) -> PairNetwork:
         """Load the package's own weights, ready to predict."""
         weights = load_file(WEIGHTS)
 

@@ -102,7 +102,7 @@ def warm_up(hardware: Hardware) -> None:
 
 
 @cache
-def _fusion(model: Model, device: Device, number_type: NumberType) -> "Fusion":
+def _fusion(model: Model, device: Device, number_type: NumberType) -> Fusion:
     from contactfold.classification.fusion import Fusion
 
     return Fusion.load(model, device, number_type)

@@ -29,7 +29,7 @@ def align(
     """Find each protein's homologues, and write them as an A3M alignment."""
     from contactfold.api.aligning import align_all
 
-    def show(found: "Homologues") -> None:
+    def show(found: Homologues) -> None:
         size = f"L = {len(found.target.sequence)}, depth {found.depth}"
         if found.target.chains.breaks:
             size += f", {found.target.paired_rows} rows paired"

@@ -1,7 +1,7 @@
 """What every command does with its targets' outcomes."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from typer import Exit
 
@@ -11,11 +11,9 @@ from contactfold.errors import describe
 if TYPE_CHECKING:
     from contactfold.api.batches import Failure
 
-Outcome = TypeVar("Outcome")
 
-
-def show_all(
-    outcomes: "Iterable[Outcome | Failure]",
+def show_all[Outcome](
+    outcomes: Iterable[Outcome | Failure],
     targets: int,
     show: Callable[[Outcome], None],
 ) -> None:

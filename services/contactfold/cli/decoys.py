@@ -53,8 +53,8 @@ def features(
     _show(featurize_all(**flags.given(context)))
 
 
-def _show(batch: "Ensembles") -> None:
-    def show(one: "Prediction") -> None:
+def _show(batch: Ensembles) -> None:
+    def show(one: Prediction) -> None:
         assert one.ensemble
         size = f"L = {len(one.sequence)}, {len(one.ensemble.decoys)} decoys"
         announce(one.name, one.warnings, f"{size}; {batch.path(one.name)}")

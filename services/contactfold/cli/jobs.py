@@ -61,7 +61,7 @@ def result(
     client, files = _client(context, server), Output.prepared(output, format, top)
     names = DistinctNames()
 
-    def fetch(job_id: str) -> "Prediction | Failure":
+    def fetch(job_id: str) -> Prediction | Failure:
         try:
             prediction = client.result(job_id)
             prediction.name = names.claim(prediction.name)
@@ -90,13 +90,13 @@ def delete(context: Context, ids: Ids, server: flags.Server = None) -> None:
         client.delete(job_id)
 
 
-def _client(context: Context, server: str | None) -> "Client":
+def _client(context: Context, server: str | None) -> Client:
     from contactfold.api.client import Client
 
     return Client(server or context.obj or flags.DEFAULT_ADDRESS)
 
 
-def _print(job: "Job", as_json: bool) -> None:
+def _print(job: Job, as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(job), default=lambda moment: moment.isoformat()))
     else:

@@ -40,7 +40,7 @@ def mutate(
 
     batch = mutate_all(**flags.given(context))
 
-    def show(effects: "Effects") -> None:
+    def show(effects: Effects) -> None:
         size = f"L = {len(effects.sequence)}, depth {effects.depth}"
         announce(effects.name, effects.warnings, f"{size}; {output / effects.name}")
         if effects.chosen and len(batch) == 1:

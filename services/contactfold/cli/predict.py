@@ -78,7 +78,7 @@ def run(options: dict[str, Any]) -> None:
     output = batch.output
     assert output
 
-    def show_one(outcome: "Prediction | Kept") -> None:
+    def show_one(outcome: Prediction | Kept) -> None:
         if isinstance(outcome, Kept):
             announce(outcome.name, outcome.record["warnings"], "done in an earlier run")
         else:
@@ -90,7 +90,7 @@ def run(options: dict[str, Any]) -> None:
     return show_all(outcomes, len(batch), show_one)
 
 
-def show(prediction: "Prediction", output: "Output", *, in_full: bool) -> None:
+def show(prediction: Prediction, output: Output, *, in_full: bool) -> None:
     """Print what was found, and where it is."""
     from contactfold.cli import tables
 
@@ -109,7 +109,7 @@ def show(prediction: "Prediction", output: "Output", *, in_full: bool) -> None:
         _show_paths(prediction, output)
 
 
-def _show_paths(prediction: "Prediction", output: "Output") -> None:
+def _show_paths(prediction: Prediction, output: Output) -> None:
     from contactfold.pipeline.model_files import MODEL_FILE
 
     name = prediction.name

@@ -18,7 +18,7 @@ def corrected(raw: NDArray[np.float32], chains: Chains) -> NDArray[np.float32]:
         score[span, span] = without_average_product(raw[span, span])
     for first, second in combinations(spans, 2):
         block = raw[first, second]
-        expected = np.outer(block.mean(1), block.mean(0)) / max(block.mean(), 1e-30)
+        expected = np.outer(block.mean(1), block.mean(0)) / block.mean().clip(1e-30)
         score[first, second] = block - expected
         score[second, first] = score[first, second].T
     return score

@@ -80,7 +80,7 @@ def _refit(
         # The optimum lies this near the data, even where no slope has entered yet.
         for k in range(len(row)):
             row[k] = min(max(row[k], target[k] - penalty), target[k] + penalty)
-        used += np.count_nonzero(own)
+        used += int(np.count_nonzero(own))
     return used
 
 

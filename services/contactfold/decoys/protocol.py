@@ -84,7 +84,7 @@ class Assembler:
         sequence: str,
         outlook: LocalStructure,
         restraints: NDArray[np.int32] | None = None,
-    ) -> "Assembler":
+    ) -> Assembler:
         """Prepare. `restraints` is int32 [n, 2]: pairs that earn a bonus in contact."""
         pairs = np.zeros((0, 2), np.int32) if restraints is None else restraints
         field = field_of(sequence, outlook, pairs)

@@ -29,7 +29,7 @@ class ModelScores:
     rmsd: float
 
     @classmethod
-    def of(cls, atoms: Floats, native: Native) -> "ModelScores":
+    def of(cls, atoms: Floats, native: Native) -> ModelScores:
         """Score a model [L, 5, 3], in which a missing residue is NaN."""
         shared = native.resolved & ~np.isnan(atoms[:, CA, 0])
         if shared.sum() < _LEAST_SHARED:

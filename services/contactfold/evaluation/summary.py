@@ -39,7 +39,7 @@ class Evaluation:
         contacts: ContactMap,
         native: Native,
         model: Floats | None = None,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """Score `contacts` and any model [L, 5, 3], and note what is in doubt."""
         figures = measure(contacts.score, native.distances, contacts.chains)
         length, resolved = len(contacts.sequence), int(native.resolved.sum())

@@ -80,7 +80,7 @@ def lddt(model: Points, native: Points) -> tuple[NDArray[np.float64], float]:
     near = (true < LDDT_REACH) & ~np.eye(len(true), dtype=bool)
     errors = np.where(near, np.abs(true - modelled), np.inf)
     kept = np.mean([(errors < bound).sum(1) for bound in LDDT_TOLERANCES], axis=0)
-    return kept / near.sum(1).clip(1), float(kept.sum() / max(near.sum(), 1))
+    return kept / near.sum(1).clip(1), float(kept.sum() / near.sum().clip(1))
 
 
 def _seeds(count: int, quick: bool) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from contactfold.options import Graph
 
 def as_networkx(
     decoy: LabelledDecoy, sequence: str, kind: Graph, i: int, j: int
-) -> "networkx.Graph[int]":
+) -> networkx.Graph[int]:
     """Label the graph of the pair `i` and `j`. They count from 0, and nodes from 1."""
     members = np.flatnonzero(decoy.members(kind, np.array([[i, j]]))[0]).tolist()
     graph: networkx.Graph[int] = networkx.Graph(kind=str(kind))

@@ -43,7 +43,7 @@ class LabelledDecoy:
     @classmethod
     def of(
         cls, atoms: Floats, sequence: str, profile: Profile, information: Floats
-    ) -> "LabelledDecoy":
+    ) -> LabelledDecoy:
         """Measure a decoy. `information` is the columns' mutual information [L, L]."""
         sites, codes = sites_of(atoms, sequence), encode(sequence)
         secondary, (accessible, solvation) = (

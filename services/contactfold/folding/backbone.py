@@ -4,7 +4,6 @@
 """
 
 from math import cos, radians, sin
-from typing import TypeAlias
 
 import numpy as np
 
@@ -46,7 +45,7 @@ from contactfold.protein.geometry import (
     ideal_beta_carbons,
 )
 
-Frame: TypeAlias = tuple[Vector, Vector, Vector, Vector]
+type Frame = tuple[Vector, Vector, Vector, Vector]
 """An origin and three axes. The first runs along the bond ahead, and the second
 points to the side of the atom behind."""
 

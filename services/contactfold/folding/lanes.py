@@ -6,7 +6,7 @@ vectors run mostly in their scalar remainder. LLVM splits these to fit any CPU.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -20,7 +20,7 @@ from numba.extending import (
 )
 
 LANES = 16
-Lanes: TypeAlias = Any
+type Lanes = Any
 """Where an operator meets a plain number, that number fills every lane."""
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

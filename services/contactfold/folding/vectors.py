@@ -1,12 +1,12 @@
 """Points and directions inside kernels, as triples of numbers or of `Lanes`."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from contactfold.folding.lanes import load, store
 from contactfold.kernels import inlined
 from contactfold.protein.geometry import Floats
 
-Vector: TypeAlias = tuple[Any, Any, Any]
+type Vector = tuple[Any, Any, Any]
 
 
 @inlined

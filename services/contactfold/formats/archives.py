@@ -97,7 +97,7 @@ def read_arrays(source: Source, names: Collection[str]) -> Arrays:
             for name in names:
                 if f"{name}.npy" in archive.namelist():
                     arrays[name] = _array(source, archive, f"{name}.npy")
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # Each decompressor has error types of its own.
         raise source.error(None, "cut off or damaged, or not an npz file") from error

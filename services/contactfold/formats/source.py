@@ -32,7 +32,7 @@ class Source:
     max_characters: int = sys.maxsize
 
     @classmethod
-    def open(cls, path: str | PurePath) -> "Source":
+    def open(cls, path: str | PurePath) -> Source:
         """Refer to a file; `-` and pipes are read at once, as they can be only once."""
         if str(path) == "-":
             return cls("stdin", sys.stdin.buffer.read())
@@ -101,7 +101,7 @@ class Source:
         try:
             with xopen(file, mode, threads=0, **decoding) as stream:
                 yield stream
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except PermissionError as error:
             raise self.error(None, "permission denied") from error

@@ -131,7 +131,7 @@ def _parse(text: str | None) -> sa.URL:
     problem = InputError("jobs-database: expected postgresql://... or sqlite:///FILE")
     try:
         url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise problem from None  # Not quoted: it may hold a password.
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")

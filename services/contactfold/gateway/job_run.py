@@ -18,7 +18,7 @@ from contactfold.gateway.store import INPUT, JobStore, digest
 from contactfold.options import JobState, Settings
 from contactfold.pipeline import recipes
 from contactfold.pipeline.prediction import Prediction
-from contactfold.pipeline.stages import Request, Result, Runner, Stage
+from contactfold.pipeline.stages import Runner, Stage
 from contactfold.protein.target import Target
 from contactfold.rpc.allowance import InputPool
 from contactfold.rpc.calls import Call, serving
@@ -71,7 +71,9 @@ class JobRun:
             cause = public_message(error)
             retrying(partial(self.store.end, self.job_id, JobState.FAILED, error=cause))
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         codec = CODECS[stage.name]
         key = f"{stage.name}/{digest(codec.encode_request(request))}"
         computed: list[Result] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from contactfold.errors import ContactfoldError, PreconditionError
-from contactfold.pipeline.stages import Request, Result, Runner, Stage
+from contactfold.pipeline.stages import Runner, Stage
 from contactfold.rpc.codecs import CODECS
 from contactfold.rpc.remote import WorkerLostError, Workers
 from contactfold.rpc.retry import retrying
@@ -23,7 +23,9 @@ class Router:
     local_services: Collection[str]
     workers: Mapping[str, Workers]
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         if stage.service in self.local_services:
             return self.local.run(stage, request)
         result: Result = self._workers(stage).run(CODECS[stage.name], request)
@@ -51,7 +53,9 @@ class _Relay:
 class Patient(_Relay):
     """For jobs: waits out busy and absent workers, for as long as it takes."""
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         lost = 0
 
         def attempt() -> Result:
@@ -74,7 +78,9 @@ class Direct(_Relay):
 
     has_begun: bool = False
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         if not self.has_begun:
             self.has_begun = True
             return self.runner.run(stage, request)

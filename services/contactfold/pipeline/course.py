@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from contactfold.pipeline.backlog import owing
-from contactfold.pipeline.stages import Request, Result, Runner, Stage
+from contactfold.pipeline.stages import Runner, Stage
 from contactfold.threads import as_room_allows
 
 
@@ -25,12 +25,14 @@ class Course:
     seconds: dict[str, float] = field(default_factory=dict)
     runtime: dict[str, dict[str, str]] = field(default_factory=dict)
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         """Return the result of one request."""
         with self._timed(stage), owing(stage.service, 1):
             return self._noted(stage, self.runner.run(stage, request))
 
-    def run_all(
+    def run_all[Request, Result](
         self, stage: Stage[Request, Result], requests: Sequence[Request]
     ) -> list[Result]:
         """Spread shards over the cores or workers that there are at each moment."""
@@ -49,7 +51,7 @@ class Course:
         """See `Runner`."""
         return self.runner.width(stage)
 
-    def _noted(self, stage: Stage[Any, Result], result: Result) -> Result:
+    def _noted[Result](self, stage: Stage[Any, Result], result: Result) -> Result:
         self.runtime[stage.name] = result.runtime  # type: ignore[attr-defined]
         return result
 

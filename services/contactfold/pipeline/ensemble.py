@@ -32,7 +32,7 @@ class Ensemble:
 
     def graph(
         self, i: int, j: int | None = None, *, decoy: int = 0, kind: str | None = None
-    ) -> "networkx.Graph[int]":
+    ) -> networkx.Graph[int]:
         """Return a labelled graph, whose nodes are positions that count from 1.
 
         Args:

@@ -32,7 +32,7 @@ class Homologues:
     runtime: dict[str, str]
 
     @classmethod
-    def of(cls, query: Target, search: Search, hits: Sequence[Hits]) -> "Homologues":
+    def of(cls, query: Target, search: Search, hits: Sequence[Hits]) -> Homologues:
         """Read each chain's hits, in place of any alignment that came with it."""
         sources = [Source("the hits", one.a3m) for one in hits]
         parts = [

@@ -53,7 +53,7 @@ class Output:
     @classmethod
     def prepared(
         cls, folder: Path, formats: str | Iterable[str], top: int | None
-    ) -> "Output":
+    ) -> Output:
         """Check the choices and make the folder, before any time is spent."""
         chosen = choose_formats(formats)
         if top is not None:

@@ -59,9 +59,7 @@ class Prediction:
     potts: Potts | None = None
 
     @classmethod
-    def of(
-        cls, target: Target, settings: Settings, contacts: ContactMap
-    ) -> "Prediction":
+    def of(cls, target: Target, settings: Settings, contacts: ContactMap) -> Prediction:
         """Start from what is known of the input."""
         return cls(
             target.name,

@@ -74,7 +74,7 @@ def read_record(folder: Path) -> Record:
     """Return a folder's `run.json`, or nothing if it has none of ours."""
     try:
         record = json.loads((folder / RUN_FILE).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return record if isinstance(record, dict) and "format_version" in record else {}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from contactfold.alignment import stage as alignment
 from contactfold.classification import stage as fusion
@@ -16,12 +16,9 @@ from contactfold.featurization import stage as featurization
 from contactfold.options import Hardware, Service
 from contactfold.refinement import stage as refinement
 
-Request = TypeVar("Request")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class Stage(Generic[Request, Result]):
+class Stage[Request, Result]:
     """A stateless step: its result depends on its request alone.
 
     Attributes:
@@ -38,7 +35,7 @@ class Stage(Generic[Request, Result]):
     is_sharded: bool = False
 
 
-def _stage(
+def _stage[Request, Result](
     service: Service,
     module: Any,
     compute: Callable[[Request, Hardware], Result],
@@ -71,7 +68,9 @@ REFINEMENT = _stage(Service.REFINEMENT, refinement, refinement.refine)
 class Runner(Protocol):
     """Gets a stage's result: here, from a service, or from an earlier attempt."""
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         """Return the result of `request`."""
 
     def width(self, stage: Stage[Any, Any]) -> int:
@@ -84,7 +83,9 @@ class Embedded:
 
     hardware: Hardware
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         return stage.compute(request, self.hardware)
 
     def width(self, stage: Stage[Any, Any]) -> int:

@@ -32,7 +32,7 @@ class Alignment:
     rows: NDArray[np.uint8]
 
     @classmethod
-    def checked(cls, place: str, rows: NDArray[np.uint8]) -> "Alignment":
+    def checked(cls, place: str, rows: NDArray[np.uint8]) -> Alignment:
         """Accept an array from outside; `place` names it in errors."""
         if rows.ndim != 2 or rows.dtype != np.uint8 or not rows.size:
             raise InputError(f"{place}: expected uint8 [depth, L], not empty")
@@ -53,7 +53,7 @@ class Alignment:
         """The number of rows, with the query and any duplicates."""
         return len(self.rows)
 
-    def within(self, span: slice) -> "Alignment":
+    def within(self, span: slice) -> Alignment:
         """Keep some columns, and the rows that have a residue in them."""
         rows = self.rows[:, span]
         return Alignment(rows[(rows != GAP).any(1)])
@@ -72,13 +72,13 @@ class Profile:
     frequencies: NDArray[np.float32]
 
     @classmethod
-    def of_query(cls, sequence: str) -> "Profile":
+    def of_query(cls, sequence: str) -> Profile:
         """Return the profile of a sequence that has no homologues."""
         states = np.minimum(encode(sequence), GAP)
         return cls(1.0, np.eye(STATES, dtype=np.float32)[states])
 
     @classmethod
-    def of_table(cls, shares: NDArray[np.number]) -> "Profile":
+    def of_table(cls, shares: NDArray[np.number]) -> Profile:
         """Take [L, 20] from a program that kept no depth, and count it as deep."""
         totals = np.maximum(shares.sum(1, keepdims=True, dtype=float), 1e-9)
         frequencies = np.pad(shares / totals, [(0, 0), (0, 1)])

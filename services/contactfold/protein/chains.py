@@ -26,7 +26,7 @@ class Chains:
     firsts: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, lengths: list[int], firsts: list[int] | None = None) -> "Chains":
+    def of(cls, lengths: list[int], firsts: list[int] | None = None) -> Chains:
         """Lay out chains of these lengths."""
         is_shifted = firsts and set(firsts) != {1}
         return cls(

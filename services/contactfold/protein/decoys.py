@@ -28,7 +28,7 @@ class Decoys:
     energies: NDArray[np.float32] | None
 
     @classmethod
-    def joined(cls, parts: Sequence["Decoys"]) -> "Decoys":
+    def joined(cls, parts: Sequence[Decoys]) -> Decoys:
         """Put scored shards together."""
         columns = zip(*((p.atoms, p.numbers, p.energies) for p in parts), strict=True)
         return cls(*map(np.concatenate, columns))
@@ -44,7 +44,7 @@ class Decoys:
             name, shape = "decoys.energies", (len(self),)
             check_array(name, self.energies, np.float32, shape, ANY_NUMBER)
 
-    def lowest(self, count: int) -> "Decoys":
+    def lowest(self, count: int) -> Decoys:
         """Keep those of lowest energy, in that order."""
         assert self.energies is not None
         kept = np.argsort(self.energies, kind="stable")[:count]

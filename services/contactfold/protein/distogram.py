@@ -60,7 +60,7 @@ class Distogram:
     torsions: Probabilities
 
     @classmethod
-    def empty(cls, length: int) -> "Distogram":
+    def empty(cls, length: int) -> Distogram:
         """Keep no pair."""
         arrays = {
             name: np.zeros((length if name == "torsions" else 0, *shape), np.float16)
@@ -77,7 +77,7 @@ class Distogram:
                 f"distogram.{name}", getattr(self, name), np.float16, whole, SHARE
             )
 
-    def with_part(self, span: slice, part: "Distogram") -> "Distogram":
+    def with_part(self, span: slice, part: Distogram) -> Distogram:
         """Return a copy in which `part` speaks for the residues of `span`."""
         outside = (self.pairs[:, 0] < span.start) | (self.pairs[:, 1] >= span.stop)
         moved = replace(part, pairs=part.pairs + span.start)

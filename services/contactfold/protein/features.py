@@ -24,7 +24,7 @@ class ContactFeatures:
     names: tuple[str, ...]
 
     @classmethod
-    def joined(cls, decoys: Sequence["ContactFeatures"]) -> "ContactFeatures":
+    def joined(cls, decoys: Sequence[ContactFeatures]) -> ContactFeatures:
         """Put the tables of single decoys together, and give each its place."""
         places = np.concatenate([one.places for one in decoys])
         places[:, 0] = np.repeat(

@@ -39,7 +39,7 @@ class LocalStructure:
     torsions: NDArray[np.float32]
 
     @classmethod
-    def unknown(cls, length: int) -> "LocalStructure":
+    def unknown(cls, length: int) -> LocalStructure:
         """Say nothing of any residue, and offer one fragment."""
         return cls(
             np.full((length, len(STATE_NAMES)), 1 / len(STATE_NAMES), np.float32),

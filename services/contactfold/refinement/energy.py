@@ -77,7 +77,7 @@ class Energy:
         sequence: str,
         distogram: Distogram | None,
         restraints: NDArray[np.int32] | None,
-    ) -> "Energy":
+    ) -> Energy:
         """Lay out a distogram, or the pairs [n, 2] of a contact list."""
         near = distogram or Distogram.empty(len(sequence))
         kinds = [*product(range(ATOMS), range(ATOMS))]

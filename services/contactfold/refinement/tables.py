@@ -67,7 +67,8 @@ def torsion_table(sequence: str, distogram: Distogram | None) -> Floats:
         predicted = distogram.torsions.astype(np.float32)
         usual = np.stack([density.sum(2), density.sum(1)], 1)
         tilts = (predicted + 0.02 * usual) / usual
-        density = density * tilts[:, 0, :, None] * tilts[:, 1, None, :]
+        density *= tilts[:, 0, :, None]
+        density *= tilts[:, 1, None, :]
     return np.asarray(-np.log(density / density.sum((1, 2), keepdims=True)), np.float32)
 
 

@@ -18,7 +18,7 @@ class Address:
     port: int
 
     @classmethod
-    def parse(cls, option: str, text: str) -> "Address":
+    def parse(cls, option: str, text: str) -> Address:
         """Read `host:port` or `[::1]:port`. With no host it is this machine alone."""
         found = _ADDRESS.fullmatch(text.strip())
         if not found or int(found[3]) > _LAST_PORT:

@@ -27,7 +27,7 @@ class InputPool:
     lock: Lock = field(default_factory=Lock)
 
     @contextmanager
-    def allowance(self, field_name: str = "input") -> Iterator["Allowance"]:
+    def allowance(self, field_name: str = "input") -> Iterator[Allowance]:
         """Hold one request's claims until the block ends."""
         allowance = Allowance(self, field_name)
         try:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, Generic, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from google.protobuf.descriptor import MethodDescriptor
@@ -18,8 +18,6 @@ from contactfold.errors import InputError
 from contactfold.options import Method, Settings
 from contactfold.pipeline import stages
 from contactfold.pipeline.stages import (
-    Request,
-    Result,
     Stage,
 )
 from contactfold.protein.alignment import Alignment, Profile, check_sequence
@@ -38,7 +36,7 @@ from contactfold.v1 import (
 from contactfold.v1.common_pb2 import METHOD_UNSPECIFIED, Runtime
 
 
-class Codec(ABC, Generic[Request, Result]):
+class Codec[Request, Result](ABC):
     """A request is a head and arrays; a result, a summary and arrays."""
 
     stage: Stage[Request, Result]
@@ -110,7 +108,7 @@ def _method(module: Any, name: str) -> MethodDescriptor:
     return method
 
 
-class _RecordCodec(Codec[Request, Result]):
+class _RecordCodec[Request, Result](Codec[Request, Result]):
     """For a stage whose request and result have the fields of their messages."""
 
     def __init__(self, stage: Stage[Request, Result], module: Any, method: str) -> None:

@@ -33,7 +33,7 @@ class ClusterService:
     address: Address
 
     @classmethod
-    def parse(cls, option: str, text: str) -> "ClusterService":
+    def parse(cls, option: str, text: str) -> ClusterService:
         """Read `kubernetes://NAME.NAMESPACE[.svc]:PORT`."""
         address = Address.parse(option, text.removeprefix(SCHEME))
         if not (found := _NAME.fullmatch(address.host)):

@@ -23,7 +23,7 @@ from contactfold.rpc.connection import Connection
 from contactfold.rpc.effects import decode_effects
 from contactfold.rpc.messages import to_options, to_search
 from contactfold.rpc.predictions import WHOLE, decode_prediction
-from contactfold.rpc.retry import Result, retrying
+from contactfold.rpc.retry import retrying
 from contactfold.rpc.security import Credentials
 from contactfold.rpc.targets import encode_target
 from contactfold.v1 import gateway_pb2 as pb
@@ -187,7 +187,7 @@ class GatewayClient:
     def _call(self, method: Callable[..., Any], request: Any) -> Any:
         return self._retrying(partial(self._connection.call, method, request))
 
-    def _receive(
+    def _receive[Result](
         self, method: Any, request: Callable[[], Any], decode: Callable[[Any], Result]
     ) -> Result:
         def attempt() -> Result:
@@ -196,7 +196,7 @@ class GatewayClient:
 
         return self._retrying(attempt)
 
-    def _retrying(self, attempt: Callable[[], Result]) -> Result:
+    def _retrying[Result](self, attempt: Callable[[], Result]) -> Result:
         return retrying(
             attempt, unavailable_seconds=self._retry_seconds, busy_seconds=_BUSY_SECONDS
         )

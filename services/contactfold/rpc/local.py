@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 
 from contactfold.options import Hardware
-from contactfold.pipeline.stages import Request, Result, Stage
+from contactfold.pipeline.stages import Stage
 from contactfold.resources import return_freed_memory
 from contactfold.rpc import metrics
 from contactfold.rpc.admission import Admission
@@ -27,7 +27,9 @@ class Admitted:
     hardware: Hardware
     admission: Admission
 
-    def run(self, stage: Stage[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, stage: Stage[Request, Result], request: Request
+    ) -> Result:
         call, memory = this_call(), stage.memory(request)
         with (
             self.admission.admit((call.caller, call.share), memory) as threads,

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
+from enum import StrEnum
 from typing import Any
 
 from contactfold import progress
 from contactfold.errors import InputError, UnavailableError
-from contactfold.options import Choice, Folding, Method, Model, Search, Settings
+from contactfold.options import Folding, Method, Model, Search, Settings
 from contactfold.pipeline.effects import Effects
 from contactfold.pipeline.prediction import Prediction
 from contactfold.protein.chains import ONE_CHAIN, Chains
@@ -25,7 +26,7 @@ def to_enum(choice: Method | Model) -> Any:
     return getattr(common_pb2, f"{type(choice).__name__.upper()}_{choice.name}")
 
 
-def from_enum(field: str, value: int, default: Choice) -> Choice:
+def from_enum[Choice: StrEnum](field: str, value: int, default: Choice) -> Choice:
     """Return our choice of the same name, or `default` if the field is unset."""
     for choice in type(default):
         if value == to_enum(choice):  # type: ignore[arg-type]

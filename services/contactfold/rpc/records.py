@@ -6,7 +6,7 @@ path, such as `local.torsions`.
 
 from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from contactfold.errors import InputError
 from contactfold.rpc.arrays import Arrays
 from contactfold.v1.common_pb2 import Runtime
-
-Record = TypeVar("Record")
 
 
 def split(
@@ -36,12 +34,14 @@ def split(
     return plain, arrays
 
 
-def join(kind: type[Record], message: Any, arrays: Arrays, prefix: str = "") -> Record:
+def join[Record](
+    kind: type[Record], message: Any, arrays: Arrays, prefix: str = ""
+) -> Record:
     """Undo `split`."""
     values: dict[str, Any] = {}
     defaults = {one.name: one.default for one in fields(kind)}  # type: ignore[arg-type]
     for name, hint in get_type_hints(kind).items():
-        is_union = get_origin(hint) in (Union, UnionType)
+        is_union = isinstance(hint, UnionType)
         own, *others = get_args(hint) if is_union else (hint,)
         path = prefix + name
         if is_dataclass(own):
@@ -60,7 +60,7 @@ def join(kind: type[Record], message: Any, arrays: Arrays, prefix: str = "") -> 
     return kind(**values)
 
 
-def join_if_sent(
+def join_if_sent[Record](
     kind: type[Record], message: Any, arrays: Arrays, prefix: str
 ) -> Record | None:
     """Like `join`, for a part that may have been None."""

@@ -7,7 +7,6 @@ from threading import Lock
 from typing import Any
 
 from contactfold.errors import AuthenticationError, BusyError, UnavailableError
-from contactfold.pipeline.stages import Request, Result
 from contactfold.rpc.addresses import Address
 from contactfold.rpc.admission import WAITING
 from contactfold.rpc.calls import CORES_HEADER
@@ -61,7 +60,9 @@ class Workers:
         """A call for every core, and one more a worker to hide the time in transit."""
         return sum(worker.cores + 1 for worker in self._workers)
 
-    def run(self, codec: Codec[Request, Result], request: Request) -> Result:
+    def run[Request, Result](
+        self, codec: Codec[Request, Result], request: Request
+    ) -> Result:
         """Offer the request to each worker once, until one takes it."""
         tried: set[_Worker] = set()
         is_busy, name = False, codec.stage.service
@@ -99,7 +100,7 @@ class Workers:
         if not worker.calls and worker not in self._workers:
             worker.connection.channel.close()
 
-    def _call(
+    def _call[Request, Result](
         self, worker: _Worker, codec: Codec[Request, Result], request: Request
     ) -> Result:
         connection, has_begun = worker.connection, False

@@ -4,17 +4,14 @@ import math
 import random
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from contactfold import progress
 from contactfold.errors import BusyError, UnavailableError
 
-Result = TypeVar("Result")
-
 _FIRST_WAIT, _LONGEST_WAIT = 0.05, 2.0
 
 
-def retrying(
+def retrying[Result](
     attempt: Callable[[], Result],
     *,
     unavailable_seconds: float = math.inf,

@@ -127,7 +127,7 @@ class Credentials:
     insecure: bool = False
 
     @classmethod
-    def from_environment(cls) -> "Credentials":
+    def from_environment(cls) -> Credentials:
         """Read the variables that begin with `CONTACTFOLD_`, as the manual lists."""
         token, file, ca, certificate, key, insecure = (
             os.environ.get(f"CONTACTFOLD_{name}", "").strip() or None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 
@@ -12,12 +12,10 @@ from contactfold import progress
 from contactfold.rpc.admission import WAITING
 from contactfold.v1.common_pb2 import Progress
 
-Result = TypeVar("Result")
-
 _FIRST_REPORT_SECONDS, _SECONDS_BETWEEN_REPORTS = 0.02, 0.25
 
 
-def with_progress(
+def with_progress[Result](
     work: Callable[[], Result], response_type: Any, context: grpc.ServicerContext
 ) -> Generator[Any, None, Result]:
     """Yield progress responses while `work` runs, and return its result."""

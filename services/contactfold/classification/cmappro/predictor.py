@@ -49,7 +49,7 @@ class Reading(NamedTuple):
     spans: NDArray[np.int32]
 
     @classmethod
-    def of(cls, sequence: str, profile: Profile) -> "Reading":
+    def of(cls, sequence: str, profile: Profile) -> Reading:
         """Predict secondary structure and accessibility, with no language model."""
         network, residues = shipped_network(False), residues_of(sequence, profile)
         local = local_structure(network, residues, seed=0, draws=0)

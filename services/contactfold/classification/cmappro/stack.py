@@ -52,7 +52,7 @@ class Windows(NamedTuple):
     registers: Tensor
 
     @classmethod
-    def of(cls, statics: Statics) -> "Windows":
+    def of(cls, statics: Statics) -> Windows:
         """Cut them."""
         residues = functional.pad(
             statics.residues, (0, 0, _RESIDUE_RADIUS, _RESIDUE_RADIUS)

@@ -102,7 +102,7 @@ class LocalNetwork(nn.Module):
         self.to_torsions = nn.Linear(_WIDTH, TORSION_STATES)
 
     @classmethod
-    def shipped(cls, with_language_model: bool) -> "LocalNetwork":
+    def shipped(cls, with_language_model: bool) -> LocalNetwork:
         """Load the package's own weights, ready to predict."""
         network = cls(with_language_model)
         network.load_state_dict(load_file(weight_file(with_language_model)))
