@@ -47,13 +47,13 @@ def write_features(ensemble: Ensemble, path: Path, files: Sequence[str] = ()) ->
     features, numbers = ensemble.features, ensemble.decoys.numbers.tolist()
     assert features
     names = [as_text(files[one]) if files else decoy_name(one) for one in numbers]
-    pattern = ",".join(["%.5g"] * len(features.names))
+    pattern = ",%.5g" * len(features.names)
     with (
         whole_file(path) as scratch,
         scratch.open("w", newline="", encoding="utf-8", errors="replace") as table,
     ):
         table.write(",".join(["decoy", "i", "j", *features.names]) + "\n")
-        labels = csv.writer(table, lineterminator=",", quoting=csv.QUOTE_NONNUMERIC)
+        labels = csv.writer(table, lineterminator="", quoting=csv.QUOTE_NONNUMERIC)
         for (decoy, i, j), row in zip(
             features.places.tolist(), features.values, strict=True
         ):
