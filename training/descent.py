@@ -4,12 +4,16 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.optim import AdamW, Muon, Optimizer
+from torch.overrides import TorchFunctionMode
 
+from contactfold.devices import product_type
 from contactfold.files import whole_file
 from training import checkpoint
 
@@ -82,7 +86,20 @@ def take_step(network: nn.Module, optimisers: Sequence[Optimizer], rate: float) 
     nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
     for optimiser in optimisers:
         optimiser.param_groups[0]["lr"] = rate
-        optimiser.step()
+        with _QuickProducts():
+            optimiser.step()
+
+
+class _QuickProducts(TorchFunctionMode):
+    """Muon always casts to bfloat16, which crawls on a CPU that must emulate it."""
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func is Tensor.to and kwargs.get("dtype") is torch.bfloat16:
+            kwargs["dtype"] = product_type(args[0].device)
+        return func(*args, **kwargs)
 
 
 def pace(step: int, steps: int) -> float:
