@@ -14,7 +14,7 @@ mkdir -p "$work"
 
 install_tools() {
     local packages=(buildah podman runc containerd containernetworking-plugins
-        mmdebstrap catatonit iproute2 iptables nftables conntrack)
+        mmdebstrap binutils catatonit iproute2 iptables nftables conntrack)
     if ! dpkg --status "${packages[@]}" &> /dev/null; then
         apt-get update --quiet
         apt-get install --quiet --yes --no-install-recommends "${packages[@]}"
@@ -32,6 +32,9 @@ build_images() {
     if ! podman image exists localhost/base; then
         micromamba create --quiet --yes --always-copy --prefix "$work/python" \
             --relocate-prefix /usr/local --channel conda-forge "python=$(< .python-version)"
+        # Python's public image is stripped too, and the images' sizes are checked.
+        strip --strip-unneeded "$work"/python/{bin/python3.??,lib/libpython3.*.so.1.0} \
+            "$work"/python/lib/python3.??/lib-dynload/*.so
         mmdebstrap --quiet --variant=apt --include=ca-certificates \
             --customize-hook="sync-in $work/python /usr/local" trixie "$work/base.tar"
         podman import --change ENV=PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
