@@ -8,7 +8,8 @@ shift
 export CLUSTER_WORK=$work
 export PATH="$work/tools/bin:$work/dns/bin:$PATH"
 export CONTAINERS_STORAGE_CONF=$work/storage.conf
-# Results are compared bit for bit, so BLAS must choose its kernels here as in the pods.
+# Results are compared bit for bit, so the pods get our C library, and we their BLAS kernels.
+release=$(. /etc/os-release && echo "$VERSION_CODENAME")
 unset OPENBLAS_CORETYPE
 mkdir -p "$work"
 
@@ -36,7 +37,7 @@ build_images() {
         strip --strip-unneeded "$work"/python/{bin/python3.??,lib/libpython3.*.so.1.0} \
             "$work"/python/lib/python3.??/lib-dynload/*.so
         mmdebstrap --quiet --variant=apt --include=ca-certificates \
-            --customize-hook="sync-in $work/python /usr/local" trixie "$work/base.tar"
+            --customize-hook="sync-in $work/python /usr/local" "$release" "$work/base.tar"
         podman import --change ENV=PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
             "$work/base.tar" localhost/base
         rm -r "$work/base.tar" "$work/python"
