@@ -1,11 +1,14 @@
 """The manual's examples run, on made-up files with the names that it uses."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+import contactfold
+from contactfold.pipeline.ensemble import Ensemble
 from tests.samples import ROOT, doc_blocks
 
 PAGES = [
@@ -47,3 +50,17 @@ def test_links_lead_to_files():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_editors_can_show_every_signature():
+    public = [getattr(contactfold, name) for name in contactfold.__all__]
+    methods = [
+        method
+        for kind in [*filter(inspect.isclass, public), Ensemble]
+        for _, method in inspect.getmembers(kind, inspect.isfunction)
+    ]
+    signatures = {
+        one: inspect.signature(one)
+        for one in [*filter(inspect.isfunction, public), *methods]
+    }
+    assert "server" in signatures[contactfold.predict].parameters

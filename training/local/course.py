@@ -88,11 +88,8 @@ class Lessons:
             longest = parts[0].new_zeros(length, *parts[0].shape[1:])
             return pad_sequence([*parts, longest], True, fill)[:-1]
 
-        each = [
-            *map(
-                residues_of, (chain.sequence for chain in chains), profiles, strict=True
-            )
-        ]
+        sequences = (chain.sequence for chain in chains)
+        each = [*map(residues_of, sequences, profiles, strict=True)]
         known = self.embeddings
         return Residues(
             stacked([one.codes[0] for one in each], GAP),

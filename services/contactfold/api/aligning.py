@@ -1,5 +1,8 @@
 """`align` and `align_all`, and the options of a search."""
 
+# So that `inspect.signature` needs none of the names that load late.
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

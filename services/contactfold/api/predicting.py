@@ -1,5 +1,8 @@
 """`predict`, `predict_all` and `save`."""
 
+# So that `inspect.signature` needs none of the names that load late.
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace

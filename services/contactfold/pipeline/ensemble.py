@@ -1,5 +1,8 @@
 """The decoys behind a prediction."""
 
+# So that `inspect.signature` needs none of the names that load late.
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

@@ -17,9 +17,7 @@ from contactfold.coevolution.stage import Coevolution, CoevolutionRequest
 from contactfold.errors import InputError
 from contactfold.options import Method, Settings
 from contactfold.pipeline import stages
-from contactfold.pipeline.stages import (
-    Stage,
-)
+from contactfold.pipeline.stages import Stage
 from contactfold.protein.alignment import Alignment, Profile, check_sequence
 from contactfold.protein.alphabet import encode
 from contactfold.protein.potts import Potts
