@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 
@@ -10,6 +11,9 @@ from contactfold.errors import InputError
 
 # oneDNN keeps the kernels of each chain length that it meets, at megabytes a length.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+# Faulting in small pages for each new pair table takes a tenth of the network's time.
+if Path("/sys/kernel/mm/transparent_hugepage").exists():
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def choose_device(name: str) -> torch.device:

@@ -182,10 +182,9 @@ class Convolution(nn.Module):
         hidden = functional.conv2d(
             image, kernel, self.kernel.bias, 1, self.dilation, self.dilation
         )
-        update: Tensor = self.output(
-            functional.silu(hidden.permute(0, 2, 3, 1).squeeze(0))
-        )
-        return pairs + update
+        hidden = functional.silu(hidden.permute(0, 2, 3, 1).squeeze(0), inplace=True)
+        update: Tensor = self.output(hidden)
+        return update.add_(pairs)
 
 
 class TriangleProduct(nn.Module):
@@ -205,13 +204,12 @@ class TriangleProduct(nn.Module):
         edges = torch.addmm(
             self.edges.bias[:, None], self.edges.weight, self.norm(flat).T
         )
-        left, right, gate = (
-            functional.silu(edges).unflatten(1, pairs.shape[:2]).chunk(3)
-        )
+        edges = functional.silu(edges, inplace=True)
+        left, right, gate = edges.unflatten(1, pairs.shape[:2]).chunk(3)
         paths = left @ right.mT
         # The sum over k grows with the chain; its direction does not.
         scale = (paths.square().mean(0) + _EPSILON).rsqrt()
-        hidden = (paths * scale * gate).flatten(1)
+        hidden = (paths * scale).mul_(gate).flatten(1)
         return torch.addmm(flat, hidden.T, self.output.weight.T).view_as(pairs)
 
 
